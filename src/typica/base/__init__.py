@@ -1,0 +1,1 @@
+"""Shared numerics, errors and file plumbing. Import from the modules; this file stays light."""

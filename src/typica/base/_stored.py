@@ -1,0 +1,1 @@
+CLASSES = {"NeighborIndex": "neighbors:NeighborIndex"}

@@ -1,0 +1,46 @@
+"""The one way to compile a loop, and the one way to run it on several cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import pairwise
+from typing import Any, TypeVar
+
+import numba
+
+Result = TypeVar("Result")
+
+
+def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Compile with Numba, cached on disk and free of the GIL. `options` go to `numba.njit`."""
+    if function is None:
+        return partial(kernel, **options)
+    options = {"nogil": True, "error_model": "numpy", **options}
+    try:
+        return numba.njit(cache=True, **options)(function)
+    except RuntimeError:  # No writable cache folder: compile in each process instead.
+        return numba.njit(**options)(function)
+
+
+def thread_count(n_jobs: int | None = -1) -> int:
+    """Resolve `n_jobs`; -1 means every core that `NUMBA_NUM_THREADS` and `OMP_NUM_THREADS` allow."""
+    if n_jobs is None or n_jobs >= 0:
+        return n_jobs or 1
+    cores = numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
+    allowed = os.environ.get("OMP_NUM_THREADS", "")
+    if allowed.isdigit():
+        cores = min(cores, int(allowed))
+    return max(1, cores + 1 + n_jobs)
+
+
+def in_threads(
+    work: Callable[[slice], Result], size: int, n_jobs: int | None = -1, least: int = 512
+) -> list[Result]:
+    """Call `work` on consecutive slices of `range(size)`, each at least `least` long."""
+    parts = max(1, min(thread_count(n_jobs), size // least))
+    if parts == 1:
+        return [work(slice(0, size))]
+    edges = [size * part // parts for part in range(parts + 1)]
+    with ThreadPoolExecutor(parts) as pool:
+        return list(pool.map(work, [slice(*pair) for pair in pairwise(edges)]))

@@ -1,0 +1,1 @@
+CLASSES = {"Calibration": "conformal:Calibration"}

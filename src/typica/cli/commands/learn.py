@@ -1,0 +1,74 @@
+import typica
+from typica.base.errors import InputError
+from typica.base.files import check_outputs
+from typica.cli.console import note_saved, show
+from typica.cli.options import PLAINLY, Output, Reading
+
+
+def command(
+    good: list[str],
+    /,
+    *,
+    output: Output,
+    kind: str | None = None,
+    false_alarms: float = 0.01,
+    ignore: list[str] | None = None,
+    id: str | None = None,
+    type: list[str] | None = None,
+    by: str | None = None,
+    time: str | None = None,
+    detector: str | None = None,
+    drop_suspects: bool = False,
+    seed: int = 0,
+    reading: Reading = PLAINLY,
+) -> None:
+    """Learn what normal looks like from good examples.
+
+    Parameters
+    ----------
+    good
+        Files, globs or folders of good examples; - is standard input.
+    output
+        The model file to write.
+    kind
+        The kind of data, where it is told wrongly.
+    false_alarms
+        The share of good items that check may flag.
+    ignore
+        A column to leave out. Can be repeated.
+    id
+        The column that names a row.
+    type
+        COLUMN=TYPE: number, category, boolean, date, text, id or time. Can be repeated.
+    by
+        Learn a separate normal for each value of this column.
+    time
+        The column that holds the time.
+    detector
+        A one-class model to use in place of the default.
+    drop_suspects
+        Leave out the good items that look unlike the rest.
+    seed
+        Decides how items are held out for calibration.
+    """
+    pairs = [wish.rpartition("=") for wish in type or ()]
+    if not all(column for column, _, _ in pairs):
+        raise InputError("--type takes COLUMN=TYPE, as in --type zip=category.")
+    check_outputs([output], typica.io.list_files(good, None))
+    monitor = typica.learn(
+        good,
+        kind,
+        false_alarms,
+        ignore=ignore or (),
+        id=id,
+        type={column: wished for column, _, wished in pairs},
+        by=by,
+        time=time,
+        detector=detector,
+        drop_suspects=drop_suspects,
+        seed=seed,
+        **vars(reading),
+    )
+    monitor.save(output)
+    show(monitor.page(pictures=False))
+    note_saved(model=output)

@@ -1,0 +1,1 @@
+CLASSES = {"Spelling": "chunk:Spelling"}

@@ -1,0 +1,70 @@
+"""From what the user named to the files to open."""
+
+import glob
+import os
+import re
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from typica.base.errors import InputError
+
+STDIN = "-"
+TABLE_ENDINGS = frozenset(
+    [".csv", ".tsv", ".tab", ".psv", ".txt", ".dat", ".parquet", ".pq", ".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".json", ".jsonl", ".ndjson"]
+)
+
+
+def names_files(source: Any) -> bool:
+    """Say whether `source` is a path or a list of paths, as opposed to data in memory."""
+    if isinstance(source, list | tuple):
+        return bool(source) and all(isinstance(item, str | os.PathLike) for item in source)
+    return isinstance(source, str | os.PathLike)
+
+
+def ending(path: str) -> str:
+    """Return the lower-case ending, looking through `.gz`."""
+    return Path(path.lower().removesuffix(".gz")).suffix
+
+
+def list_files(source: Any, endings: Collection[str] | None = TABLE_ENDINGS) -> list[str]:
+    """Expand paths, globs and folders, in natural order and each once; data in memory has none.
+
+    Folders are searched at any depth for files with the given `endings`; `None` takes all.
+    """
+    if not names_files(source):
+        return []
+    found: dict[str, str] = {}
+    for name in map(os.fspath, source if isinstance(source, list | tuple) else [source]):
+        path = os.path.expanduser(name)
+        matches = (
+            [path] if path == STDIN or os.path.exists(path) else glob.glob(path, recursive=True)
+        )
+        if not matches:
+            raise InputError(f"{name}: there is no such file or folder. Check the spelling.")
+        for match in sorted(matches, key=_natural):
+            for file in _within(match, endings) if os.path.isdir(match) else [match]:
+                found.setdefault(os.path.realpath(file), file)
+    return list(found.values())
+
+
+def _within(folder: str, endings: Collection[str] | None) -> list[str]:
+    files = [
+        str(path)
+        for path in Path(folder).rglob("*")
+        if path.is_file()
+        and (endings is None or ending(path.name) in endings)
+        and not any(
+            part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts
+        )
+    ]
+    if endings == TABLE_ENDINGS:  # Beside real tables, a .txt file is a read-me.
+        files = [file for file in files if ending(file) != ".txt"] or files
+    if not files:
+        wanted = f" ({' '.join(sorted(endings))})" if endings else ""
+        raise InputError(f"{folder}: this folder holds no files to read{wanted}.")
+    return sorted(files, key=_natural)
+
+
+def _natural(name: str) -> list[Any]:
+    return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]

@@ -1,0 +1,1 @@
+CLASSES = {"Monitor": "monitor:Monitor"}

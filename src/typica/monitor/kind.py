@@ -1,0 +1,148 @@
+"""What a kind of data supplies. Calibration, findings, the model file and reports are shared.
+
+A kind is a package under `monitor`, named in `learning.KINDS`, with two functions:
+`claims(examples)` returns why the examples are of this kind, or `None`, and is quick to say no;
+`learn(examples)` returns a `Normal`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import polars as pl
+
+from typica.base.errors import InputError
+from typica.base.wording import counted, percent
+from typica.calibration import Calibration, items_needed
+from typica.io.chunk import ReadOptions
+from typica.io.sources import list_files
+from typica.report.blocks import Block, Section
+
+if TYPE_CHECKING:
+    from typica.io.table import Table
+    from typica.monitor.findings import Findings
+
+
+@dataclass
+class Examples:
+    """The good examples and everything that the user said about them."""
+
+    source: Any
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    false_alarms: float = 0.01
+    ignore: Sequence[str] = ()
+    id: str | None = None
+    types: Mapping[str, str] = field(default_factory=dict)
+    by: str | None = None
+    time: str | None = None
+    detector: Any = None
+    drop_suspects: bool = False
+    seed: int = 0
+
+    @cached_property
+    def files(self) -> list[str]:
+        """Every file named or found in a named folder, whatever its ending."""
+        return list_files(self.source, None)
+
+    @cached_property
+    def table(self) -> "Table":
+        """The examples as a table, read once however many kinds look at it."""
+        from typica.io.table import read_table
+
+        return read_table(self.source, self.reading)
+
+    def refuse(self, kind: str, *options: str) -> None:
+        """Stop if the user gave one of the `options` that this kind has no use for."""
+        for option in options:
+            if getattr(self, option):
+                flag = option.replace("_", "-").replace("types", "type")
+                raise InputError(f"--{flag} does not apply to the kind {kind!r}. Leave it out.")
+
+
+@dataclass(frozen=True)
+class Request:
+    """New items to check, and how."""
+
+    source: Any
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    rate: float = 0.01
+    """No item with a p-value above this will be flagged, so only the others need a reason."""
+    with_columns: bool = False
+
+
+class Inspection(ABC):
+    """One run of a `Normal` over new items."""
+
+    @abstractmethod
+    def batches(self) -> Iterator[pl.DataFrame]:
+        """Yield one row for each item, in input order; at least one frame, even if empty.
+
+        The columns are `item`, `file`, `line`, `p_value`, `strangeness` and `reason`, then any
+        that the user should get too. Those that start with `INTERNAL` stay out of the findings and
+        come back in `details`; of these, `DRIVER` names what is most to blame and is tallied.
+        """
+
+    def details(self, row: dict[str, Any]) -> Sequence[Block]:
+        """Return what the report shows below one of the strangest items."""
+        return ()
+
+    def sections(self, findings: "Findings", pictures: bool) -> Sequence[Section]:
+        """Return the kind's own part of the report; for a terminal, without `pictures`."""
+        return ()
+
+
+INTERNAL = "\0"
+DRIVER = INTERNAL + "driver"
+
+
+class Normal(ABC):
+    """What a kind has learned. It goes into the model file."""
+
+    kind: ClassVar[str]
+    noun: ClassVar[str] = "row"
+
+    @abstractmethod
+    def inspect(self, request: Request) -> Inspection: ...
+
+    @abstractmethod
+    def calibrations(self) -> Sequence[Calibration]:
+        """Return the calibration of each separate normal."""
+
+    @abstractmethod
+    def sections(self, pictures: bool) -> Sequence[Section]:
+        """Say what was learned and, with `pictures`, draw it."""
+
+    def good_count(self) -> int:
+        return sum(map(len, self.calibrations()))
+
+    def independent_count(self) -> int:
+        """How many independent good items stand behind the false-alarm rate."""
+        return min(map(len, self.calibrations()))
+
+    def trust(self, rate: float) -> str:
+        """Say how far the false-alarm rate can be trusted."""
+        calibrations = self.calibrations()
+        weakest = min(calibrations, key=len)
+        low, high = weakest.interval(rate)
+        have = counted(len(weakest), f"good {self.noun}")
+        have += " in the smallest group" * (len(calibrations) > 1)
+        words = (
+            f"At a wish of {percent(rate)}, the true false-alarm rate is between {percent(low)} and "
+            f"{percent(high)} (95% interval). That wish needs {items_needed(rate):,} good "
+            f"{self.noun}s; the model has {have}"
+        )
+        return words + ("." if weakest.backs(rate) else ", so its threshold is an estimate.")
+
+
+def beside(batch: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
+    """Put the input's `own` columns beside a batch, renaming those whose names are taken."""
+    taken, columns = {*batch.columns, "flagged"}, []
+    for cells in own:
+        name = cells.name.replace(INTERNAL, "")
+        while name in taken:
+            name = f"input_{name}"
+        taken.add(name)
+        columns.append(cells.rename(name))
+    return batch.hstack(columns)

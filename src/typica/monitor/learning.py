@@ -1,0 +1,98 @@
+"""`typica.learn`: choose the kind, and let it learn."""
+
+import importlib
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from typica.base.errors import InputError, did_you_mean
+from typica.base.wording import listed, quoted
+from typica.calibration import check_rate
+from typica.io.chunk import ReadOptions
+from typica.monitor.kind import Examples
+from typica.monitor.monitor import Monitor
+
+KINDS = ("table",)
+"""Packages under `monitor`, in the order in which they may claim the examples."""
+
+
+def learn(
+    good: Any,
+    kind: str | None = None,
+    false_alarms: float = 0.01,
+    *,
+    ignore: str | Iterable[str] = (),
+    id: str | None = None,
+    type: Mapping[str, str] | None = None,
+    by: str | None = None,
+    time: str | None = None,
+    detector: Any = None,
+    drop_suspects: bool = False,
+    seed: int = 0,
+    encoding: str | None = None,
+    sheet: str | int | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    day_first: bool | None = None,
+) -> Monitor:
+    """Learn what normal looks like from good examples alone.
+
+    Parameters
+    ----------
+    good : path, glob, folder, list of these, pandas or Polars frame, or NumPy array
+    kind : str, optional
+        The kind of data; by default it is told from the examples.
+    false_alarms : float
+        The share of good items that `check` may flag.
+    ignore : str or list of str
+        Columns to leave out.
+    id, time : str, optional
+        The columns that name a row and give its time.
+    type : dict, optional
+        Column name to "number", "category", "boolean", "date", "text", "id" or "time".
+    by : str, optional
+        Learn a separate normal for each value of this column.
+    detector : str, optional
+        A detector of `typica.oneclass` to use in place of the default.
+    drop_suspects : bool
+        Leave out the good items that look unlike the rest.
+    seed : int
+        Decides how items are held out for calibration.
+    encoding, sheet, header, decimal, day_first : optional
+        Settle what a file leaves open: its text encoding, its sheet, whether it has a header,
+        its decimal mark ("." or ","), and whether 01/02/2024 starts with the day.
+
+    Examples
+    --------
+    >>> pump = {"pressure": [2.1, 2.4, 2.2, 2.9, 2.6, 3.0, 2.5, 2.7, 2.3, 2.8]}
+    >>> learn(pump).check({"pressure": [2.5, 9.4]}).table["reason"].to_list()
+    [None, 'pressure 9.4 is far above the usual 2.1 to 3']
+    """
+    if seed < 0:
+        raise InputError(f"The seed must be 0 or more, not {seed}.")
+    examples = Examples(
+        good,
+        ReadOptions(encoding, sheet, header, decimal, day_first),
+        false_alarms=check_rate(false_alarms),
+        ignore=[ignore] if isinstance(ignore, str) else list(ignore),
+        id=id,
+        types=type or {},
+        by=by,
+        time=time,
+        detector=detector,
+        drop_suspects=drop_suspects,
+        seed=seed,
+    )
+    package, why = _choose_kind(kind, examples)
+    return Monitor(package.learn(examples), examples.false_alarms, why, examples.files)
+
+
+def _choose_kind(kind: str | None, examples: Examples) -> tuple[Any, str]:
+    if kind is not None and kind.lower() not in KINDS:
+        hint = did_you_mean(kind, KINDS) or f" The kinds are {listed(KINDS, len(KINDS))}."
+        raise InputError(f"Unknown kind {quoted(kind)}.{hint}")
+    for name in [kind.lower()] if kind else KINDS:
+        package = importlib.import_module(f"typica.monitor.{name}")
+        why = "" if kind else package.claims(examples)
+        if why is not None:
+            break
+    return package, why or ""

@@ -1,0 +1,108 @@
+"""A learned model, whatever its kind."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from typica import report, storage
+from typica.base.errors import InputError
+from typica.base.files import PathLike
+from typica.base.wording import counted
+from typica.calibration import check_rate
+from typica.io.chunk import ReadOptions
+from typica.io.sources import list_files
+from typica.monitor.findings import Findings
+from typica.monitor.kind import Normal, Request
+from typica.report.blocks import Page, Section, Text, Verdict
+
+
+class Monitor:
+    """What `typica.learn` and `typica.load` return. Printing it says what was learned."""
+
+    def __init__(
+        self, normal: Normal, false_alarms: float, why: str = "", inputs: Sequence[PathLike] = ()
+    ) -> None:
+        self.normal, self.false_alarms, self.why = normal, false_alarms, why
+        self._inputs = [os.path.abspath(path) for path in inputs]
+        self._files: list[str] = []
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_inputs": [], "_files": []}
+
+    @property
+    def kind(self) -> str:
+        return self.normal.kind
+
+    def check(
+        self,
+        new: Any,
+        false_alarms: float | None = None,
+        *,
+        false_discoveries: float | None = None,
+        with_columns: bool = False,
+        encoding: str | None = None,
+        sheet: str | int | None = None,
+        header: bool | None = None,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+    ) -> Findings:
+        """Return one finding for every item of `new`, which is given as to `typica.learn`.
+
+        Parameters
+        ----------
+        false_alarms : float, optional
+            The share of good items that may be flagged; by default the rate given to `learn`.
+        false_discoveries : float, optional
+            Instead, flag only so many that about this share of the flags are false.
+        with_columns : bool
+            Put the input's own columns beside the findings.
+        encoding, sheet, header, decimal, day_first : optional
+            As for `typica.learn`.
+        """
+        if false_discoveries is None:
+            rate = check_rate(self.false_alarms if false_alarms is None else false_alarms)
+        elif false_alarms is None:
+            rate = check_rate(false_discoveries, "false-discovery rate")
+        else:
+            raise InputError("Give --false-alarms or --false-discoveries, not both.")
+        reading = ReadOptions(encoding, sheet, header, decimal, day_first)
+        inspection = self.normal.inspect(Request(new, reading, rate, with_columns))
+        return Findings(
+            self.normal,
+            inspection,
+            false_alarms=rate if false_discoveries is None else self.false_alarms,
+            false_discoveries=false_discoveries,
+            files=list_files(new, None),
+            protected=[*self._inputs, *self._files],
+        )
+
+    def save(self, path: PathLike) -> None:
+        """Write the model file. It holds the good examples' values, so guard it as you do them."""
+        storage.save(self, path, self._inputs)
+        self._files.append(os.path.abspath(path))
+
+    def report(self, path: PathLike) -> None:
+        """Write what was learned, and a picture of normal, as one HTML file."""
+        report.write_page(self.page(), path, [*self._inputs, *self._files])
+
+    def page(self, pictures: bool = True) -> Page:
+        normal = self.normal
+        good = counted(normal.good_count(), f"good {normal.noun}")
+        verdict = Verdict(
+            f"Learned from {good} (kind: {self.kind}).", remarks=[normal.trust(self.false_alarms)]
+        )
+        opening = Section("", [verdict, Text(self.why)] if self.why else [verdict])
+        return Page("What normal looks like", [opening, *normal.sections(pictures)])
+
+    def __repr__(self) -> str:
+        return report.page_text(self.page(pictures=False))
+
+    def _repr_html_(self) -> str:
+        return report.notebook_html(self.page())
+
+
+def load(path: PathLike) -> Monitor:
+    """Open a model file written by `Monitor.save` or `typica learn`."""
+    monitor = storage.load(path, Monitor)
+    monitor._files = [os.path.abspath(path)]
+    return monitor

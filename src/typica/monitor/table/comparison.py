@@ -1,0 +1,122 @@
+"""New rows against the good ones: a single row's values, and whole columns that have shifted."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import numpy as np
+
+from typica.base.wording import listed, number, percent, shortened
+from typica.calibration.tail import Floats
+from typica.monitor.table.features import Feature
+from typica.monitor.table.normal import TableNormal
+from typica.monitor.table.reasons import usual_ranges
+from typica.oneclass.guarded.model import bounded
+from typica.report.blocks import Listing, Section, Spread, Spreads, Text
+
+_SAMPLE_ROWS, _SAMPLE_CELLS = 4000, 1_000_000
+_MOST_SPREADS = 10
+_LEAST_SHIFT = 0.15  # The share of rows that must have moved for a shift to be worth telling.
+_DOUBT = 0.01
+
+
+class Comparison:
+    def __init__(self, normal: TableNormal) -> None:
+        self.normal, self.features = normal, normal.schema.features
+        self.size = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.features)))
+        self.samples: dict[int, tuple[Floats, Floats]] = {}
+        self._random = np.random.default_rng(0)
+        self._usual = cache(self._describe_usual)
+
+    def observe(self, group: int, values: Floats) -> None:
+        """Keep an even sample of all the rows seen: those that drew the lowest lots."""
+        lots = self._random.random(len(values))
+        drawn = np.flatnonzero(lots <= 2 * self.size / len(values))
+        earlier_lots, earlier = self.samples.get(group, (lots[:0], values[:0]))
+        lots, values = (
+            np.concatenate([earlier_lots, lots[drawn]]),
+            np.vstack([earlier, values[drawn]]),
+        )
+        kept = np.argsort(lots)[: self.size]
+        self.samples[group] = lots[kept], values[kept]
+
+    def spreads(self, position: int, values: Floats, blamed: Sequence[int]) -> Spreads:
+        """Show the blamed values, then those farthest from the nearest good row."""
+        group = self.normal.groups[position]
+        encoding = group.model.encoding
+        encoded = encoding.transform(bounded(values[None]))
+        nearest = group.model.joint.nearest(encoded)[0]
+        twin = group.good[nearest]
+        apart = np.bincount(
+            encoding.owners, (encoded - encoding.transform(bounded(twin[None])))[0] ** 2
+        )
+        first = [column for column in blamed if column >= 0]
+        spreads = []
+        for column in list(dict.fromkeys([*first, *np.argsort(-apart).tolist()]))[:_MOST_SPREADS]:
+            feature, (usual, marks) = self.features[column], self._usual(position, column)
+            pair = float(values[column]), float(twin[column])
+            value, good = (feature.show(cell, marks[3] - marks[0] if marks else 0) for cell in pair)
+            marked = (*marks, *pair) if marks else ()
+            spreads.append(Spread(feature.name, value, usual, good, column in blamed[:3], marked))
+        file, line = group.origins[nearest]
+        files = self.normal.files
+        return Spreads(spreads, f"line {line} of {files[file]}" if files else f"good row {line}")
+
+    def _describe_usual(self, position: int, column: int) -> tuple[str, tuple[float, ...]]:
+        group, feature = self.normal.groups[position], self.features[column]
+        good = group.good[: self.size, column]
+        if feature.levels is not None:
+            codes, counts = np.unique(good, return_counts=True)
+            return listed([feature.show(code) for code in codes[np.argsort(-counts)]], 2), ()
+        if not np.isfinite(good).any():
+            return "empty", ()
+        low, high = (ends[column] for ends in usual_ranges(group.model, len(self.features)))
+        first, third = np.quantile(good[np.isfinite(good)], [0.25, 0.75]).tolist()
+        words = " to ".join(dict.fromkeys(number(end, high - low) for end in (low, high)))
+        return words, (low, first, third, high)
+
+    def shifts(self, pictures: bool) -> list[Section]:
+        """List the columns whose whole distribution has moved by more than chance would."""
+        found = sorted(self._shifted(), reverse=True)
+        title = "Columns that have shifted as a whole"
+        if not found:
+            enough = any(len(sample) >= 30 for _, sample in self.samples.values())
+            words = "None has, beyond chance." if enough else "There are too few rows to tell."
+            return [Section(title, [Text(words)])] * pictures
+        most = 30 if pictures else 5
+        listing = Listing(["column", "good rows", "these rows"], [row[1:] for row in found[:most]])
+        rest = [Text(f"And {len(found) - most:,} more.", quiet=True)] * (len(found) > most)
+        return [Section(title, [listing, *rest])]
+
+    def _shifted(self) -> Iterator[tuple[float, str, str, str]]:
+        tests = 2 * len(self.features) * len(self.samples)
+        for position, (_, new) in self.samples.items():
+            group = self.normal.groups[position]
+            good = group.good[: self.size]
+            for feature, before, after in zip(self.features, good.T, new.T, strict=True):
+                # Kolmogorov and Smirnov's bound, which also covers the share of any one category.
+                chance = math.sqrt(math.log(tests / _DOUBT) / 2 * (1 / len(good) + 1 / len(new)))
+                size, *words = _shift(feature, before, after)
+                if size > max(chance, _LEAST_SHIFT):
+                    label = f" for {shortened(group.label)}" if group.label else ""
+                    yield size, feature.name + label, words[0], words[1]
+
+
+def _shift(feature: Feature, before: Floats, after: Floats) -> tuple[float, str, str]:
+    """Return the largest change of share between two samples, and each sample in words."""
+    samples = np.sort(before), np.sort(after)
+    points = np.unique(np.concatenate(samples))
+    below = [np.searchsorted(sample, points, side="right") / len(sample) for sample in samples]
+    shares = [np.diff(share, prepend=0) for share in below]
+    top = np.abs(shares[0] - shares[1]).argmax()
+    single, overall = abs(shares[0][top] - shares[1][top]), np.abs(below[0] - below[1]).max()
+    known = [sample[np.isfinite(sample)] for sample in samples]
+    if feature.levels is not None or single > 0.8 * overall or not all(map(len, known)):
+        old, new = (f"{percent(share[top])} are {feature.show(points[top])}" for share in shares)
+        return float(single), old, new
+    spread = float(np.ptp(np.quantile(known[0], [0.1, 0.9])))
+    old, new = (
+        "mostly " + " to ".join(number(end, spread) for end in np.quantile(part, [0.1, 0.9]))
+        for part in known
+    )
+    return float(overall), old, new

@@ -1,0 +1,83 @@
+"""Cross-fitting: every good row is scored by a whole model that has not seen it."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from typica.base.progress import report_progress
+from typica.calibration import Calibration, folds
+from typica.calibration.tail import Floats
+from typica.oneclass.guarded.model import GuardedModel, Joint
+from typica.oneclass.guarded.views import TwoViews
+
+LEAST_ROWS = 5
+_SAMPLE = 1500
+_LEAST_TAIL = 0.5  # Nats.
+
+
+class Fitted(NamedTuple):
+    """A model of all the good rows, and what held-out rows say about its scores."""
+
+    model: GuardedModel
+    calibration: Calibration
+    used: NDArray[np.intp]
+    """Positions of the rows that were learned, in the order that the model holds them."""
+    held_out: Floats
+    """The strangeness of every input row, from a model that had not seen it."""
+
+    def suspects(self) -> NDArray[np.intp]:
+        """Return the good rows that are too strange for a sample of their size, worst first."""
+        scores = self.calibration.scores
+        fence = max(float(np.quantile(scores, 0.9)) - math.log(10), 0) + math.log(len(scores)) + 4
+        found = np.flatnonzero(self.held_out > fence)
+        return found[np.argsort(-self.held_out[found], kind="stable")]
+
+
+def fit_calibrated(
+    values: Floats,
+    categorical: NDArray[np.bool_],
+    *,
+    joint: Callable[[], Joint] = TwoViews,
+    seed: int | None = 0,
+    n_jobs: int | None = -1,
+) -> Fitted:
+    """Fit a `GuardedModel` to `values` and calibrate it, encoding and scaling included."""
+    originals = _originals(values, categorical)
+    used = np.random.default_rng(seed).permutation(np.unique(originals))
+    shuffled, sample = values[used], min(len(used), _SAMPLE)
+    held_out = np.empty(len(values))
+    masks = list(folds(len(used)))
+    for done, held in enumerate(masks):
+        report_progress("Calibrating", done, len(masks))
+        # Folds scale their scores on the final model's own sample, so that its noise cancels.
+        model = GuardedModel(shuffled[~held], categorical, joint(), (~held[:sample]).sum(), n_jobs)
+        held_out[used[held]] = model.strangeness(shuffled[held], n_jobs)
+    model = GuardedModel(shuffled, categorical, joint(), sample, n_jobs)
+    return Fitted(model, Calibration(held_out[used], _LEAST_TAIL), used, held_out[originals])
+
+
+def _originals(values: Floats, categorical: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """Map each row to itself or, where it is a stray copy, to the row that it copies.
+
+    Copies from overlapping exports would vouch for each other and make every new row look strange.
+    They show in measurements too fine to repeat by chance. Repeats in coarse data, and states
+    that fill many rows, are real and stay.
+    """
+    own = np.arange(len(values))
+    mixers = np.random.default_rng(0).integers(0, 2**63, values.shape[1], np.uint64) * 2 + 1
+    bits = np.ascontiguousarray(values + 0.0).view(np.uint64)
+    hashes = (bits ^ (bits >> 32)) @ mixers
+    _, first, group, counts = np.unique(
+        hashes, return_index=True, return_inverse=True, return_counts=True
+    )
+    stray = (counts > 1) & (counts <= 4 * np.median(counts))
+    if len(first) < 20 or not stray.any():
+        return own
+    for column in values[first].T[~categorical]:
+        _, value, uses = np.unique(column, return_inverse=True, return_counts=True)
+        if np.mean(uses[value[stray]] == 1) > 0.5:
+            return np.where(stray[group], first[group], own)
+    return own

@@ -1,0 +1,85 @@
+"""A guard on each column alone, so that one bad value is not lost among many good ones."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from typica.calibration.tail import Floats, few, fit_tail, surprise_beyond, tail_size
+
+_LEAST_SCALE = 0.05
+
+
+class RangeGuard:
+    """The good range of each column, and the surprise of a value outside it.
+
+    Each end has its own tail, fitted on an arcsinh axis so that light and heavy tails both fit.
+    A few wild good values do not widen the range.
+
+    Attributes
+    ----------
+    low, high, median : arrays of shape (n_columns,)
+    """
+
+    def __init__(self, values: Floats) -> None:
+        ordered = np.sort(np.ascontiguousarray(values.T), axis=1)
+        self.counts = len(values) - np.isnan(ordered).sum(axis=1)
+        width = len(ordered)
+        self.median = np.zeros(width)
+        # Row 0 is the lower end, mirrored, and row 1 the upper end.
+        self.ends, self.units = np.zeros((2, width)), np.ones((2, width))
+        self.scales, self.sizes = np.ones((2, width)), np.ones(width)
+        for count in np.unique(self.counts[self.counts > 0]):
+            columns = np.flatnonzero(self.counts == count)
+            self._fit(columns, ordered[columns, :count])
+
+    def _fit(self, columns: NDArray[np.intp], ordered: Floats) -> None:
+        count = ordered.shape[1]
+        if count == 1:
+            ordered, count = np.repeat(ordered, 2, axis=1), 2
+        size = tail_size(count)
+        depth = size + few(count) + 1
+        median = ordered[:, (count - 1) // 2] / 2 + ordered[:, count // 2] / 2
+        top = np.hstack([-ordered[:, :depth].T, ordered[:, : -depth - 1 : -1].T])
+        reach = top - np.concatenate([-median, median])
+        bulk = np.tile(ordered[:, -depth] - ordered[:, depth - 1], 2) if count > 2 * depth else 0
+        unit = 2.5 * np.maximum(2 * reach[-1], bulk)
+        # Where nearly all values are equal, the first other value sets the unit, unless it is
+        # out of all proportion to them.
+        step = np.where(reach > 0, reach, np.inf).min(axis=0)
+        step = np.minimum(step, np.where(top[-1] == 0, np.inf, np.abs(top[-1])))
+        step = step.reshape(2, -1)
+        step = np.where(np.isfinite(step), step, step[::-1]).ravel()
+        unit = np.where(unit > 0, unit, np.where(np.isfinite(step), step, 1.0))
+        # Whole-numbered and rounded columns tie at the top, which says little about the tail.
+        ties = (ordered == ordered[:, :1]).sum(axis=1), (ordered == ordered[:, -1:]).sum(axis=1)
+        least = np.where(reach[-1] > 0, _LEAST_SCALE, 0.5) * np.minimum(
+            1, np.sqrt(4 * size / np.concatenate(ties))
+        )
+        tail = fit_tail(np.arcsinh(reach / unit), size, np.maximum(least, _LEAST_SCALE))
+        self.median[columns], self.sizes[columns] = median, size
+        self.ends[:, columns] = top[tail.wild, np.arange(top.shape[1])].reshape(2, -1)
+        self.units[:, columns] = unit.reshape(2, -1)
+        self.scales[:, columns] = tail.scale.reshape(2, -1)
+
+    @property
+    def low(self) -> Floats:
+        return 0.0 - self.ends[0]
+
+    @property
+    def high(self) -> Floats:
+        return self.ends[1]
+
+    def outside(self, values: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
+        """Return row, column and surprise in nats of each value outside its column's range."""
+        rows, columns = cells((values < self.low) | (values > self.high))
+        found, median = values[rows, columns], self.median[columns]
+        side = (found > median).astype(np.intp)
+        unit = self.units[side, columns]
+        end = np.abs(self.ends[side, columns] - (2 * side - 1) * median)
+        excess = np.arcsinh(np.abs(found - median) / unit) - np.arcsinh(end / unit)
+        beyond = surprise_beyond(excess, self.scales[side, columns], self.sizes[columns])
+        return rows, columns, np.log1p(self.counts[columns]) + beyond
+
+
+def cells(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Return the rows and columns where `mask` is set; much faster than a 2-D `nonzero`."""
+    return np.divmod(np.flatnonzero(mask), max(mask.shape[1], 1))

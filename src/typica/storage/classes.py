@@ -1,0 +1,42 @@
+"""The fixed list of classes that a model file may hold.
+
+Each package named here keeps its part of the list in a module `_stored`, as `CLASSES`: the name in
+the file, which never changes, and the `module:Class` within the package, which may.
+"""
+
+import importlib
+from functools import cache
+
+_PACKAGES = (
+    "base",
+    "calibration",
+    "io",
+    "oneclass",
+    "monitor",
+    "monitor.table",
+)
+
+
+@cache
+def _listed(package: str) -> dict[str, str]:
+    return importlib.import_module(f"typica.{package}._stored").CLASSES
+
+
+@cache
+def name_of(cls: type) -> str:
+    for package in _PACKAGES:
+        place = f"{cls.__module__.removeprefix(f'typica.{package}.')}:{cls.__qualname__}"
+        if cls.__module__.startswith(f"typica.{package}."):
+            for name, listed_place in _listed(package).items():
+                if listed_place == place:
+                    return f"{package}.{name}"
+    raise TypeError(f"a model file cannot hold a {cls.__module__}.{cls.__qualname__}")
+
+
+def class_named(name: str) -> type:
+    """Return the class; `KeyError` where the list lacks it."""
+    package, _, short = name.rpartition(".")
+    if package not in _PACKAGES:
+        raise KeyError(name)
+    module, _, attribute = _listed(package)[short].partition(":")
+    return getattr(importlib.import_module(f"typica.{package}.{module}"), attribute)
