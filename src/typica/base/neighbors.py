@@ -219,7 +219,7 @@ def _search(
                 turn = done
                 for other in range(count):
                     turn = min(turn, turns[other])
-                leaf = turn & leaf_mask
+                leaf = int(turn & leaf_mask)
             else:
                 leaf = visit - min(visits, count)
                 if turns[leaf] == done:

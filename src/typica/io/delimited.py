@@ -72,9 +72,9 @@ class _Reader:
         self.spelling = Spelling(self.separator, decimal_shown(frame))
         self.schema: dict[str, type[pl.DataType]] = dict.fromkeys(self.names, pl.String)
         if point_is_plain(Chunk(frame, spelling=self.spelling, options=self.options)):
-            allowed = self.schema.keys()
+            allowed = set(self.names)
             if wanted.numbers is not None:
-                allowed = dict.fromkeys(match_names(wanted.numbers, self.names).values()).keys()
+                allowed = set(match_names(wanted.numbers, self.names).values())
             for column, cells in zip(self.names, zip(*sample, strict=True), strict=False):
                 if column in allowed and any(cells) and all(map(_PLAIN_NUMBER.fullmatch, cells)):
                     self.schema[column] = pl.Float64
@@ -147,7 +147,8 @@ class _Reader:
             ran_out = True
 
         reader, first_line, width = records(feed(), self.separator), self.line, len(self.names)
-        rows, lines, broken = [], [], {}
+        rows: list[list[str]] = []
+        lines, broken = [], {}
         while waiting:
             row = next(reader)
             line, self.line = self.line, first_line + reader.line_num

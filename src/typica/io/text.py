@@ -28,17 +28,13 @@ def byte_blocks(path: str) -> Iterator[bytes]:
         opened: Any = nullcontext(sys.stdin.buffer) if path == STDIN else open(path, "rb")  # noqa: SIM115
         with opened as file:
             size = os.path.getsize(path) if os.path.isfile(path) else None
-            counter = _Counter(file)
-            stream: Any = (
-                gzip.GzipFile(fileobj=counter) if file.peek(2)[:2] == b"\x1f\x8b" else counter
-            )  # type: ignore[call-overload]
+            counter: Any = _Counter(file)
+            stream = gzip.GzipFile(fileobj=counter) if file.peek(2)[:2] == b"\x1f\x8b" else counter
             unpacked = 0
             while block := stream.read(BLOCK_BYTES):
                 unpacked += len(block)
-                if stream is not counter and unpacked >= BLOCK_BYTES:
-                    packed = size or counter.count
-                    if unpacked > limits.MOST_EXPANSION * min(counter.count, packed):
-                        raise limits.unpacks_too_far(name)
+                if unpacked >= BLOCK_BYTES and unpacked > limits.MOST_EXPANSION * counter.count:
+                    raise limits.unpacks_too_far(name)
                 yield block
                 report_progress(f"Reading {name}", counter.count, size)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:

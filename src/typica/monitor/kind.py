@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import polars as pl
 
 from typica.base.errors import InputError
-from typica.base.wording import counted, percent
+from typica.base.wording import percent
 from typica.calibration import Calibration, items_needed
 from typica.io.chunk import ReadOptions
 from typica.io.sources import list_files
@@ -126,14 +126,14 @@ class Normal(ABC):
         calibrations = self.calibrations()
         weakest = min(calibrations, key=len)
         low, high = weakest.interval(rate)
-        have = counted(len(weakest), f"good {self.noun}")
-        have += " in the smallest group" * (len(calibrations) > 1)
+        have = f"{len(weakest):,}" + " in its smallest group" * (len(calibrations) > 1)
         words = (
-            f"At a wish of {percent(rate)}, the true false-alarm rate is between {percent(low)} and "
-            f"{percent(high)} (95% interval). That wish needs {items_needed(rate):,} good "
-            f"{self.noun}s; the model has {have}"
+            f"You asked for {percent(rate)} false alarms; the true rate is between {percent(low)} "
+            f"and {percent(high)} (95% interval). That needs {items_needed(rate):,} good "
+            f"{self.noun}s, and the model has {have}"
         )
-        return words + ("." if weakest.backs(rate) else ", so its threshold is an estimate.")
+        estimate = ". Its threshold lies beyond what they back, so it is an estimate."
+        return words + ("." if weakest.backs(rate) else estimate)
 
 
 def beside(batch: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:

@@ -9,6 +9,7 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from typica.base.wording import CONTROL
 from typica.report.blocks import Picture
@@ -19,7 +20,7 @@ _STYLE: Any = {
     "axes.edgecolor": MUTED,
     "axes.facecolor": "none",
     "axes.labelcolor": INK,
-    "axes.prop_cycle": mpl.cycler(color=[USUAL, "#e8912d", "#2fa37c", "#a56ad6", ALARM, MUTED]),
+    "axes.prop_cycle": cycler(color=[USUAL, "#e8912d", "#2fa37c", "#a56ad6", ALARM, MUTED]),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,

@@ -35,7 +35,8 @@ def flatten(root: object) -> tuple[Any, list[NDArray[Any]]]:
             if all(isinstance(key, str) for key in value):
                 return {"dict": {key: walk(item) for key, item in value.items()}}
             return {"pairs": [[walk(key), walk(item)] for key, item in value.items()]}
-        return {"class": name_of(type(value)), "state": walk(value.__getstate__() or {})}
+        cls: Any = type(value)
+        return {"class": name_of(cls), "state": walk(value.__getstate__() or {})}
 
     return walk(root), [array for _, array in arrays.values()]
 

@@ -92,8 +92,11 @@ class _Writer:
         stated = self._stated(row, column, value)
         others = [self._stated(row, other, float(cells[other])) for other in partners if other >= 0]
         clause = f"{stated} does not go with {listed(others)}" if others else f"{stated} is rare"
-        usual = feature.show(expected, self.high[column] - self.low[column])
-        if usual != feature.show(value, self.high[column] - self.low[column]):
+        spread = self.high[column] - self.low[column]
+        if feature.levels is None and spread > 0:  # An estimate deserves no more digits than this.
+            expected = round(expected, 2 - math.floor(math.log10(min(spread, 1e300))))
+        usual = feature.show(expected, spread)
+        if usual != feature.show(value, spread):
             about = "about " if feature.levels is None and not math.isnan(expected) else ""
             clause += f" (expected {about}{usual})" if others else f" ({about}{usual} is usual)"
         return clause + ("; other columns are a little off too" if diffuse else "")

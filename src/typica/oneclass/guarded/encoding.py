@@ -9,6 +9,7 @@ from typica.oneclass.guarded.ranges import RangeGuard
 
 _MOST_ONE_HOT = 32
 _CODE_WIDTH = 16
+_APART = 0.5  # Two categories lie as far apart as half of a number's range.
 _FARTHEST = 1e12
 
 
@@ -77,12 +78,12 @@ class Encoding:
         numbers = (self.numbers(values) - self.median) / self.width
         blocks = [np.clip(numbers, -_FARTHEST, _FARTHEST, out=numbers)]
         if len(self.gappy):
-            blocks.append(0.5 * np.isnan(values[:, self.gappy]))
+            blocks.append(_APART * np.isnan(values[:, self.gappy]))
         for column, levels, codes in zip(self.categorical, self.levels, self.codes, strict=True):
             # NaN sorts last and equals itself here, so a gap is a level like any other.
             first = np.searchsorted(levels, values[:, column])
             known = np.searchsorted(levels, values[:, column], side="right") > first
-            blocks.append(codes[np.where(known, first, len(levels))])
+            blocks.append(_APART * codes[np.where(known, first, len(levels))])
         return np.hstack(blocks) if len(blocks) > 1 else numbers
 
     def _filled(self, features: Floats) -> Floats:

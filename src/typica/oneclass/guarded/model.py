@@ -17,6 +17,8 @@ IMPOSSIBLE = 1e6
 """The strangeness of a row that cannot be measured, such as one that holds infinity."""
 
 _HANDICAP = 2.0  # Nats: each guard gets about an eighth of the joint score's false alarms.
+_JOINT_REACH = 30  # Nats after which the joint score grows only by logarithms.
+_TIE_BREAK = 0.05  # Where a guard rates rows alike, the joint score still ranks them.
 _LARGEST = 1e150  # Squares of values stay finite.
 _CHUNK_CELLS = 400_000
 
@@ -75,7 +77,7 @@ class GuardedModel:
         size = max(len(own) // 10, min(len(own) // 2, 10))
         tail = fit_tail(own[: size + few(len(own)) + 1, None], size, 0.1)
         self.joint_start, self.joint_scale = float(own[tail.wild[0] + size]), float(tail.scale[0])
-        self.joint_size, self.joint_base = min(size, 30), math.log(len(own) / size)
+        self.joint_base = math.log(len(own) / size)
 
     def strangeness(self, values: Floats, n_jobs: int | None = -1) -> Floats:
         """Return one positive number for each row; it does not depend on the other rows."""
@@ -89,16 +91,17 @@ class GuardedModel:
         features = self.encoding.transform(bounded(values))
         surprise = self.joint_surprise(features, n_jobs)
         repeated = surprise == -np.inf
+        tie_breaker = _TIE_BREAK * np.logaddexp(0, surprise)
         for evidence in self.evidence(values, features):
             # A residual is only an estimate, so it cannot convict a row that good rows repeat.
             kept = ~repeated[evidence.rows] if evidence.cause == Cause.COMBINATION else slice(None)
             np.maximum.at(surprise, evidence.rows[kept], evidence.surprise[kept])
         # Rounding hides the last digits, in which matrix products depend on the size of the batch.
-        return np.logaddexp(0, surprise).astype(np.float32).astype(np.float64)
+        return (np.logaddexp(0, surprise) + tie_breaker).astype(np.float32).astype(np.float64)
 
     def joint_surprise(self, features: Floats, n_jobs: int | None) -> Floats:
         excess = self.joint.scores(features, n_jobs) - self.joint_start
-        beyond = surprise_beyond(np.maximum(excess, 0), self.joint_scale, self.joint_size)
+        beyond = surprise_beyond(np.maximum(excess, 0), self.joint_scale, _JOINT_REACH)
         return self.joint_base + np.minimum(excess, 0) / self.joint_scale + beyond
 
     def evidence(self, values: Floats, features: Floats) -> Iterator[Evidence]:

@@ -14,7 +14,6 @@ class Precision:
         self.count, width = rows.shape
         self.ridge = ridge
         self.matrix: Floats | None = None
-        self.factor: Floats | None = None
         if width <= self.count:
             self.matrix = np.linalg.inv(rows.T @ rows / self.count + ridge * np.eye(width))
             self.diagonal = self.matrix.diagonal().copy()
@@ -25,7 +24,7 @@ class Precision:
 
     def times(self, rows: Floats) -> Floats:
         """Multiply each row by the inverse."""
-        if self.factor is None:
+        if self.matrix is not None:
             return rows @ self.matrix
         return (rows - rows @ self.factor.T @ self.factor) / self.ridge
 

@@ -13,6 +13,7 @@ _WEIGHTS = np.array([2, 1]) / 3
 _HULL_RIDGE = 0.3
 _SHRINKAGE = 0.1
 _FLOOR = 0.02
+_BEND = 10  # In typical distances from the median: where a column's axis turns logarithmic.
 _MOST_REFERENCES = 200_000
 
 
@@ -28,6 +29,8 @@ class TwoViews:
     def fit(self, features: Floats, sample: int, n_jobs: int | None) -> Floats:
         """Learn from shuffled `features`; return leave-one-out scores of the first `sample`."""
         features = features[:_MOST_REFERENCES]
+        self._fit_bends(features)
+        features = self._bent(features)
         deviation = np.abs(features).mean(axis=0)
         self.deviation = np.where(deviation > 0, deviation, 1.0)
         self.plain, self.shaped = NeighborIndex(features), NeighborIndex(self._tamed(features))
@@ -51,6 +54,7 @@ class TwoViews:
 
     def scores(self, features: Floats, n_jobs: int | None) -> Floats:
         """Higher is stranger; minus infinity for a row that good rows repeat exactly."""
+        features = self._bent(features)
         distances, closest, offsets = self._look(features, n_jobs)
         plain, _ = self._blend(features, closest, n_jobs)
         scores = np.log(np.column_stack([plain, self.shape.lengths(offsets)]) + self.floor)
@@ -58,6 +62,7 @@ class TwoViews:
 
     def shares(self, features: Floats, n_jobs: int | None) -> Floats:
         """Return each feature's part in its row's score, between 0 and 1."""
+        features = self._bent(features)
         _, closest, offsets = self._look(features, n_jobs)
         _, blend = self._blend(features, closest, n_jobs)
         plain = (features - blend[:, : features.shape[1]]) ** 2
@@ -69,7 +74,7 @@ class TwoViews:
         return plain + _WEIGHTS[1] * shaped / (totals[1][:, None] + 1e-300)
 
     def nearest(self, features: Floats) -> NDArray[np.int32]:
-        return self.plain.search(features, 1)[1][:, 0]
+        return self.plain.search(self._bent(features), 1)[1][:, 0]
 
     def _look(
         self, features: Floats, n_jobs: int | None
@@ -78,6 +83,19 @@ class TwoViews:
         found = self.plain.search(features, self.closest, budget=self.budget, n_jobs=n_jobs)
         _, around = self.shaped.search(tamed, self.around, budget=self.budget, n_jobs=n_jobs)
         return *found, self._offsets(tamed, around)
+
+    def _fit_bends(self, features: Floats) -> None:
+        sizes = np.sort(np.abs(features[:2000]), axis=0)
+        middle = np.minimum((len(sizes) + (sizes == 0).sum(axis=0)) // 2, len(sizes) - 1)
+        typical = sizes[middle, np.arange(sizes.shape[1])]
+        self.bend = np.where(typical > 0, _BEND * np.maximum(typical, 1e-9), 1e3)
+        ends = np.array([features.min(axis=0), features.max(axis=0)])
+        span, bent_span = np.ptp(ends, axis=0), np.ptp(np.arcsinh(ends / self.bend), axis=0)
+        self.stretch = np.where(span > 0, span / (bent_span + 1e-300), self.bend)
+
+    def _bent(self, features: Floats) -> Floats:
+        """Compress long tails, which would leave the bulk of a column no room; keep its range."""
+        return np.arcsinh(features / self.bend) * self.stretch
 
     def _tamed(self, features: Floats) -> Floats32:
         return np.arcsinh(np.clip(features / self.deviation, -1e30, 1e30).astype(np.float32))

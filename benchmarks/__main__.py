@@ -1,0 +1,20 @@
+"""Run every benchmark, or those whose names start as given, each in its own process."""
+
+import argparse
+import subprocess
+import sys
+from pathlib import Path
+
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("names", nargs="*", help="such as 'monitor' or 'monitor.tables'")
+parser.add_argument("--data", required=True)
+arguments = parser.parse_args()
+
+failed = []
+for path in sorted(Path(__file__).parent.glob("*/[!_]*.py")):
+    name = f"{path.parent.name}.{path.stem}"
+    if not arguments.names or name.startswith(tuple(arguments.names)):
+        print(f"\n# {name}", flush=True)
+        if subprocess.call([sys.executable, "-m", f"benchmarks.{name}", "--data", arguments.data]):
+            failed.append(name)
+sys.exit(f"Failed: {', '.join(failed)}" if failed else 0)
