@@ -21,6 +21,8 @@ _FAR = 1e15  # Coordinates stop here, so that squared distances fit float32.
 _PADDING = 1e17  # Fills the last leaf; farther than any real point.
 _EMPTY = np.iinfo(np.int64).max
 _ORDERED_VISITS = 12  # An exact search gains little from sorting the leaves beyond these.
+_DE_BRUIJN = np.uint64(0x03F79D71B4CB0A89)  # Times a single bit, its top 6 bits tell which.
+_BIT_PLACES = np.argsort([(int(_DE_BRUIJN) << place) % 2**64 >> 58 for place in range(64)])
 _FAST = {"contract", "reassoc"}
 
 
@@ -69,11 +71,12 @@ class NeighborIndex:
         visits = _ORDERED_VISITS if budget is None else max(budget, k + 2 * _LEAF) // _LEAF
         keys = np.empty((len(queries), k), np.int64)
         tree = (self._leaves, self._centres, self._low, self._high, self.order)
-        in_threads(
-            lambda part: _search(queries[part], *tree, visits, budget is None, keys[part]),
-            len(queries),
-            n_jobs,
-        )
+
+        def work(part: slice) -> None:
+            scratch = _aligned(_LEAF).reshape(1, _LEAF)
+            _search(queries[part], *tree, visits, budget is None, scratch, keys[part])
+
+        in_threads(work, len(queries), n_jobs)
         return np.sqrt((keys >> 32).astype(np.int32).view(np.float32)), keys.astype(np.int32)
 
     def search_others(
@@ -163,10 +166,18 @@ def _lay_out(points: Floats32, order: NDArray[np.int32]) -> tuple[Floats32, ...]
 def _in_leaves(points: Floats32) -> Floats32:
     filled = np.full((-(-len(points) // _LEAF) * _LEAF, points.shape[1]), _PADDING, np.float32)
     filled[: len(points)] = points
-    return np.ascontiguousarray(filled.reshape(-1, _LEAF, points.shape[1]).transpose(0, 2, 1))
+    leaves = _aligned(filled.size).reshape(-1, points.shape[1], _LEAF)
+    leaves[:] = filled.reshape(-1, _LEAF, points.shape[1]).transpose(0, 2, 1)
+    return leaves
 
 
-@kernel(fastmath={"contract"})
+def _aligned(size: int) -> Floats32:
+    # A vector that straddles two cache lines costs two loads.
+    spare = np.empty(size + 16, np.float32)
+    return spare[-spare.ctypes.data % 64 // 4 :][:size]
+
+
+@kernel(fastmath={"contract"}, forceinline=True)
 def _measure(
     queries: Floats32, row: int, leaves: Floats32, leaf: int, squared: Floats32, place: int
 ) -> None:
@@ -182,6 +193,21 @@ def _measure(
             squared[place, j] = squared[place, j] + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
 
 
+@kernel
+def _bound_on_nearest(bits: NDArray[np.int32], k: int) -> np.int32:
+    """Return a value that at least `k` of a leaf's distances lie below, and not many more."""
+    low, high = bits[0, 0], bits[0, 0]
+    for j in range(_LEAF):
+        low, high = min(low, bits[0, j]), max(high, bits[0, j])
+    high = np.int32(high + 1)
+    for _ in range(7):
+        middle, below = np.int32(low + (high - low) // 2), np.int32(0)
+        for j in range(_LEAF):
+            below = np.int32(below + (bits[0, j] < middle))
+        low, high = (low, middle) if below >= k else (middle, high)
+    return high
+
+
 @kernel(fastmath=_FAST)
 def _search(
     queries: Floats32,
@@ -192,17 +218,16 @@ def _search(
     order: NDArray[np.int32],
     visits: int,
     exact: bool,
+    squared: Floats32,
     keys: NDArray[np.int64],
 ) -> None:
     # Non-negative floats sort as their bits do, so a key is (squared distance, index) in one int.
     k, count = keys.shape[1], len(leaves)
     to_centres = np.empty((len(centres), _LEAF), np.float32)
     turns = to_centres.reshape(-1).view(np.int32)
-    squared = np.empty((1, _LEAF), np.float32)
     bits = squared.view(np.int32)
     gap = np.empty(1, np.float32)
     gap_bits = gap.view(np.int32)
-    close = np.empty(_LEAF + 1, np.int32)
     best = np.empty(k, np.int64)
     leaf_mask, done = 1, np.int32(np.iinfo(np.int32).max)
     while leaf_mask < count:
@@ -235,20 +260,20 @@ def _search(
             if gap_bits[0] >= worst:
                 continue
             _measure(queries, row, leaves, leaf, squared, 0)
-            nearest = done
-            for j in range(_LEAF):
-                nearest = min(nearest, bits[0, j])
-            if nearest >= worst:
-                continue
-            found = np.uint64(0)
-            for j in range(min(_LEAF, len(order) - leaf * _LEAF)):
-                close[found] = j
-                found += np.uint64(bits[0, j] < worst)
-            for i in range(found):
-                key = (np.int64(bits[0, close[i]]) << 32) | order[leaf * _LEAF + close[i]]
-                if key < best[k - 1]:
-                    for j in range(k):
-                        best[j], key = min(best[j], key), max(best[j], key)
+            if visit == 0 and k < _LEAF // 2:
+                worst = _bound_on_nearest(bits, k)
+            for start in range(0, _LEAF, 64):
+                close = np.uint64(0)
+                for j in range(64):
+                    close |= np.uint64(bits[0, np.uint64(start + j)] < worst) << np.uint64(j)
+                while close:
+                    lowest = close & (~close + np.uint64(1))
+                    close ^= lowest
+                    j = start + _BIT_PLACES[(lowest * _DE_BRUIJN) >> np.uint64(58)]
+                    if leaf * _LEAF + j < len(order):
+                        key = (np.int64(bits[0, j]) << 32) | order[leaf * _LEAF + j]
+                        for i in range(k if key < best[k - 1] else 0):
+                            best[i], key = min(best[i], key), max(best[i], key)
         for i in range(k):
             keys[row, i] = best[i]
 

@@ -53,7 +53,7 @@ def parse_dates(chunk: Chunk, column: str) -> pl.Series:
     if cells.dtype in (pl.Date, pl.Datetime):
         return cells.dt.epoch("us").cast(MOMENT)
     text = as_text(cells)
-    if (quick := _iso(text)) is not None:
+    if (quick := parse_iso(text)) is not None:
         return quick
     distinct = text.drop_nulls().unique(maintain_order=True)
     parts = _split(distinct)
@@ -68,13 +68,14 @@ def looks_dated(text: pl.Series) -> pl.Series:
     return _assemble(parts, True).is_not_null() | _assemble(parts, False).is_not_null()
 
 
-def _iso(text: pl.Series) -> pl.Series | None:
+def parse_iso(text: pl.Series) -> pl.Series | None:
+    """Read a column that is all in one ISO layout with no zone; `None` for any other."""
     first = text.drop_nulls().first()
     if not isinstance(first, str) or len(first) < 10 or first[4] != "-":
         return None
     layout = _ISO.get(len(first), "%Y-%m-%d %H:%M:%S%.f").replace(" ", "T" if "T" in first else " ")
     moments = text.str.to_datetime(layout, time_unit="us", strict=False, cache=False)
-    whole_years = (text.str.slice(4, 1) == "-").all()
+    whole_years = (moments.dt.epoch("d") > -350_000).all()  # The parser takes 24 as a year too.
     return moments if whole_years and moments.null_count() == text.null_count() else None
 
 

@@ -41,9 +41,9 @@ def find_separator(lines: Sequence[str]) -> str:
     if declared := re.fullmatch(r'"?sep=(.)"?\s*', lines[0]):
         return declared[1]
     filled = [line for line in lines if line.strip()]
-    if len(filled) > 1 and "," not in filled[0]:
-        if all(_COMMA_NUMBER.fullmatch(line.strip()) for line in filled[1:]):
-            return "\t"
+    lone_numbers = all(_COMMA_NUMBER.fullmatch(line.strip()) for line in filled[1:])
+    if len(filled) > 1 and "," not in filled[0] and lone_numbers:
+        return "\t"
     best, best_share = "\t", 0.0
     for separator in _SEPARATORS:
         widths = [len(row) for row in records(filled, separator)]

@@ -14,7 +14,7 @@ from typica.base.wording import counted, listed, quoted
 from typica.io import limits
 from typica.io.cells import as_text, is_boolean, level_keys
 from typica.io.chunk import Chunk, ReadOptions, Spelling, find_column, is_made_up, match_names
-from typica.io.dates import looks_dated, parse_dates
+from typica.io.dates import looks_dated, parse_dates, parse_iso
 from typica.io.numbers import Numbers, looks_numeric, parse_numbers
 from typica.io.reading import read_chunks
 
@@ -28,6 +28,8 @@ class Table:
     parts: list[Chunk]
     notes: list[str] = field(default_factory=list)
     """What the user should know about rows that were left out."""
+    _texts: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
+    _dates: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
@@ -64,10 +66,15 @@ class Table:
         return part.place(row)
 
     def text(self, column: str) -> pl.Series:
-        return pl.concat([as_text(part.frame.get_column(column)) for part in self.parts])
+        if column not in self._texts:
+            cells = [as_text(part.frame.get_column(column)) for part in self.parts]
+            self._texts[column] = pl.concat(cells)
+        return self._texts[column]
 
     def dates(self, column: str) -> pl.Series:
-        return pl.concat([parse_dates(part, column) for part in self.parts])
+        if column not in self._dates:
+            self._dates[column] = pl.concat([parse_dates(part, column) for part in self.parts])
+        return self._dates[column]
 
     def numbers(self, column: str) -> Numbers:
         found = [parse_numbers(part, column) for part in self.parts]
@@ -83,8 +90,7 @@ class Table:
         """Tell a column's type. A few cells of text do not turn numbers or dates into categories."""
         cells = [part.frame.get_column(column) for part in self.parts]
         if all(series.dtype.is_float() for series in cells):
-            empty = all(np.isnan(np.fmax.reduce(s.to_numpy(), initial=np.nan)) for s in cells)
-            return "empty" if empty else "number"
+            return "empty" if all(series.is_nan().all() for series in cells) else "number"
         if all(series.null_count() == len(series) for series in cells):
             return "empty"
         if all(series.dtype.is_numeric() or series.dtype == pl.Duration for series in cells):
@@ -93,6 +99,9 @@ class Table:
             return "date"
         if all(series.dtype in (pl.Categorical, pl.Enum) for series in cells):
             return "category"
+        if (moments := parse_iso(self.text(column))) is not None:
+            self._dates[column] = moments
+            return "date"
         return _type_of_text(self.text(column).drop_nulls())
 
     def typed(self, types: Mapping[str, ColumnType] | None = None) -> pl.DataFrame:
@@ -100,7 +109,11 @@ class Table:
         columns = []
         for name in self.names:
             kind = (types or {}).get(name) or self.type_of(name)
-            if kind == "number":
+            stored = [part.frame.get_column(name) for part in self.parts]
+            if kind == "number" and all(series.dtype == pl.Float64 for series in stored):
+                cells, lost = pl.concat(stored), np.empty(0, np.intp)
+                cells = cells.fill_nan(None) if cells.is_nan().any() else cells
+            elif kind == "number":
                 values, lost = self.numbers(name)
                 cells = pl.Series(name, values, nan_to_null=True)
             else:

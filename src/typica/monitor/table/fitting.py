@@ -4,7 +4,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from typica.base.errors import InputError
@@ -83,7 +82,6 @@ class _Fitter:
         places = [np.arange(len(p)) if p.lines is None else p.lines for p in table.parts]
         files = np.repeat(np.arange(len(places)), list(map(len, places)))
         self.origins = np.column_stack([files, np.concatenate(places)])
-        self._texts: dict[str, pl.Series] = {}
 
     def fit_groups(self, rows: Positions, codes: Floats) -> tuple[list[Group], Positions]:
         assert self.schema.by is not None
@@ -149,6 +147,4 @@ class _Fitter:
         return f"{shortened(self._text(self.schema.item, row))} ({place})"
 
     def _text(self, column: str, row: int) -> str:
-        if column not in self._texts:
-            self._texts[column] = self.table.text(column)
-        return self._texts[column][int(row)] or ""
+        return self.table.text(column)[int(row)] or ""
