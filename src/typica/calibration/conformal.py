@@ -39,7 +39,8 @@ class Calibration:
         self.size = tail_size(count)
         top = self.scores[::-1][: self.size + few(count) + 1, None]
         tail = fit_tail(top, self.size, least_scale)
-        self.end, self.scale = float(tail.end[0]), float(tail.scale[0])
+        # A low end and a low scale go together, so the plain scale would flag too much.
+        self.end, self.scale = float(tail.end[0]), float(tail.scale[0]) * (1 + 1.5 / self.size)
         self.wild = int(tail.wild[0])
 
     def __len__(self) -> int:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 
-_WILD_GAP = 6.0  # In tail scales; an exponential tail leaves such a gap about 1 time in 100.
+_WILD_GAP = 6.0  # Nats: an exponential tail leaves such a gap about 1 time in 400.
 
 
 def tail_size(count: int) -> int:
@@ -39,7 +39,8 @@ def fit_tail(top: Floats, size: int, least_scale: Any) -> Tail:
     scales = (sums[size:-1] - sums[: allowance + 1]) / size - (top[size:] - top[-1])
     scales = np.maximum(scales, least_scale)
     parted = np.ones(scales.shape, bool)
-    parted[1:] = top[:allowance] - top[1 : allowance + 1] > _WILD_GAP * scales[1:]
+    gaps = top[:allowance] - top[1 : allowance + 1]
+    parted[1:] = surprise_beyond(gaps, scales[1:], size) > _WILD_GAP
     wild = allowance - parted[::-1].argmax(axis=0)
     columns = np.arange(top.shape[1])
     return Tail(top[wild, columns], scales[wild, columns], wild)

@@ -26,6 +26,7 @@ def as_text(cells: pl.Series) -> pl.Series:
 def level_keys(text: pl.Series, *, boolean: bool = False) -> pl.Series:
     """Return what is left of categories once letter case, spacing and number format are gone."""
     keys = text.str.normalize("NFC").str.to_lowercase().str.replace_all(r"\s+", " ")
+    keys = keys.str.replace_many(["ß", "ς"], ["ss", "σ"])  # Lost on the way through upper case.
     keys = keys.str.replace(r"^\+?0*([0-9]+?)(?:[.,]0{1,2})?$", "${1}")
     keys = keys.str.replace(r"^(-?[0-9]+),([0-9]+)$", "${1}.${2}")
     return keys.replace(_TRUTH) if boolean else keys

@@ -68,6 +68,8 @@ class Chunk:
     spelling: Spelling = field(default_factory=Spelling)
     options: ReadOptions = field(default_factory=ReadOptions)
     learned: Spelling | None = None
+    notes: list[str] = field(default_factory=list)
+    """What had to be assumed about the file; all of its chunks share the list."""
 
     def __len__(self) -> int:
         return self.frame.height

@@ -155,11 +155,16 @@ def _day_comes_first(
     if for_day != for_month:
         chunk.spelling.day_first = for_day > for_month
     open_rows = ((left != right) & (left <= 12) & (right <= 12) & (parts["mark"] != ".")).arg_true()
-    for spelling in chunk.spelling, chunk.learned if len(open_rows) else None:
-        if spelling is not None and spelling.day_first is not None:
-            return spelling.day_first
+    if chunk.spelling.day_first is not None:
+        return chunk.spelling.day_first
     if not len(open_rows):  # Dates with dots always start with the day.
         return True
+    if chunk.learned is not None and chunk.learned.day_first is not None:
+        chunk.notes.append(
+            f"Dates in {chunk.name} could start with the day or the month, and were read as the "
+            "good rows' were. If that is wrong, use --day-first or --month-first."
+        )
+        return chunk.learned.day_first
     example = distinct[open_rows[0]]
     raise AmbiguousDatesError(
         f"{chunk.place((text == example).arg_true()[0])}: {quoted(example)} in column "

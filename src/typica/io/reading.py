@@ -39,11 +39,12 @@ def read_chunks(
         yield _settled(chunk, options, wanted)
         return
     for path in list_files(source):
-        chunks = _file_chunks(path, options, wanted)
+        notes: list[str] = []
+        chunks = _file_chunks(path, options, wanted, notes)
         if (first := next(chunks, None)) is None:
             raise InputError(f"{display_name(path)}: this file is empty. Give one with rows in it.")
         for chunk in chain([first], chunks):
-            chunk.spelling = first.spelling
+            chunk.spelling, chunk.notes = first.spelling, notes
             yield _settled(chunk, options, wanted)
 
 
@@ -53,7 +54,9 @@ def _settled(chunk: Chunk, options: ReadOptions, wanted: Wanted) -> Chunk:
     return chunk
 
 
-def _file_chunks(path: str, options: ReadOptions, wanted: Wanted) -> Iterator[Chunk]:
+def _file_chunks(
+    path: str, options: ReadOptions, wanted: Wanted, notes: list[str]
+) -> Iterator[Chunk]:
     name, blocks = display_name(path), byte_blocks(path)
     first = next(blocks, b"")
     blocks = chain([first], blocks)
@@ -65,7 +68,7 @@ def _file_chunks(path: str, options: ReadOptions, wanted: Wanted) -> Iterator[Ch
     elif ending(path) in (".parquet", ".pq"):
         raise InputError(f"{name}: this is not a Parquet file. Check its ending, or copy it again.")
     elif first:
-        blocks = utf8_blocks(blocks, name, options.encoding)
+        blocks = utf8_blocks(blocks, name, options.encoding, notes)
         first = next(blocks)
         blocks, opening = chain([first], blocks), b"".join(first[:4096].split())[:2]
         is_json = ending(path) in (".json", ".jsonl", ".ndjson")

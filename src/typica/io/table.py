@@ -152,6 +152,9 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
     parts = []
     for _, same_file in groupby(chunks, lambda chunk: chunk.file):
         part = _joined(list(same_file))
+        notes += part.notes
+        if not part.named and part.file and part.options.header is None:
+            notes.append(f"Found no header in {part.name}. If it has one, use --header.")
         if part.broken:
             notes.append(_left_out(part))
             kept = ~np.isin(np.arange(len(part)), list(part.broken))

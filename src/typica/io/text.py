@@ -53,8 +53,13 @@ class _Counter:
         return data
 
 
-def utf8_blocks(blocks: Iterable[bytes], name: str, encoding: str | None) -> Iterator[bytes]:
-    """Yield the text as UTF-8. Plain ASCII says nothing of the encoding, so it passes as it is."""
+def utf8_blocks(
+    blocks: Iterable[bytes], name: str, encoding: str | None, notes: list[str] | None = None
+) -> Iterator[bytes]:
+    """Yield the text as UTF-8. Plain ASCII says nothing of the encoding, so it passes as it is.
+
+    A code page can only be guessed, so the guess is added to `notes`.
+    """
     decoder = None
     try:
         for block in blocks:
@@ -62,7 +67,12 @@ def utf8_blocks(blocks: Iterable[bytes], name: str, encoding: str | None) -> Ite
                 yield block
                 continue
             first = decoder is None
-            encoding = encoding or _detect(block)
+            if encoding is None:
+                encoding = _detect(block)
+                if notes is not None and not encoding.lower().startswith("utf"):
+                    notes.append(
+                        f"Read {name} as {encoding}. If letters look wrong, use --encoding."
+                    )
             decoder = decoder or _decoder(encoding)
             text = decoder.decode(block)
             yield (text.removeprefix("\ufeff") if first else text).encode()

@@ -9,13 +9,14 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from typica.oneclass.base import OneClassDetector
-from typica.oneclass.guarded.fitting import LEAST_ROWS, fit_calibrated
+from typica.oneclass.guarded.fitting import LEAST_ROWS, fit_calibrated, row_hashes
 
 
 class AutoDetector(OneClassDetector):
     """Neighbour distances in two views, with guards on single columns; needs no scaling or tuning.
 
-    NaN is a gap. The threshold comes from cross-fitting, so it holds for new rows.
+    NaN is a gap. The threshold comes from cross-fitting, so it holds for new rows. A training
+    row gets the score that it had when it was held out, so `fit_predict` finds the odd ones.
 
     Parameters
     ----------
@@ -59,6 +60,8 @@ class AutoDetector(OneClassDetector):
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         fitted = fit_calibrated(values, categorical, seed=seed, n_jobs=self.n_jobs)
         self.model_ = fitted.model
+        self.hashes_, first = np.unique(row_hashes(values), return_index=True)
+        self.held_out_ = fitted.held_out[first]
         self._calibrate(fitted.calibration)
         return self
 
@@ -66,7 +69,11 @@ class AutoDetector(OneClassDetector):
         """Return minus the strangeness, shape (n_samples,): lower is more unusual."""
         check_is_fitted(self)
         values = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=False)
-        return -self.model_.strangeness(values, self.n_jobs)
+        hashes = row_hashes(values)
+        places = np.searchsorted(self.hashes_, hashes) % len(self.hashes_)
+        strangeness, new = self.held_out_[places], self.hashes_[places] != hashes
+        strangeness[new] = self.model_.strangeness(values[new], self.n_jobs)
+        return -strangeness
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -19,7 +19,7 @@ from typica.monitor.table.normal import TableNormal
 from typica.monitor.table.reasons import explain
 from typica.monitor.table.schema import Rows
 from typica.oneclass.guarded.model import IMPOSSIBLE
-from typica.report.blocks import Block, Section
+from typica.report.blocks import Block, Section, Text
 
 if TYPE_CHECKING:
     from typica.monitor.findings import Findings
@@ -31,6 +31,7 @@ class TableInspection(Inspection):
     def __init__(self, normal: TableNormal, request: Request) -> None:
         self.normal, self.request = normal, request
         self.comparison = Comparison(normal)
+        self.notes: dict[str, None] = {}
 
     def batches(self) -> Iterator[pl.DataFrame]:
         request, schema = self.request, self.normal.schema
@@ -42,6 +43,7 @@ class TableInspection(Inspection):
             if names is None or chunk.sparse or not set(names.values()) <= set(chunk.frame.columns):
                 names = schema.locate(chunk)
             batch = self.judge(chunk, names, before)
+            self.notes |= dict.fromkeys(chunk.notes)
             yield beside(batch, chunk.frame) if request.with_columns else batch
             before, total = before + len(chunk), total + len(chunk)
             report_progress("Rows checked", total)
@@ -124,4 +126,5 @@ class TableInspection(Inspection):
         return [self.comparison.spreads(row[_GROUP], np.array(row[_VALUES], float), row[_BLAMED])]
 
     def sections(self, findings: "Findings", pictures: bool) -> Sequence[Section]:
-        return self.comparison.shifts(pictures)
+        notes = Section("Notes", [Text(note) for note in self.notes][:20])
+        return [*self.comparison.shifts(pictures), notes]

@@ -59,6 +59,14 @@ def fit_calibrated(
     return Fitted(model, Calibration(held_out[used], _LEAST_TAIL), used, held_out[originals])
 
 
+def row_hashes(values: Floats) -> NDArray[np.uint64]:
+    """Return 64 bits for each row that are equal for equal rows, gaps included."""
+    mixers = np.arange(1, 2 * values.shape[1], 2, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    bits = np.ascontiguousarray(np.where(np.isnan(values), np.nan, values + 0.0)).view(np.uint64)
+    bits = (bits ^ (bits >> 32) ^ mixers) * np.uint64(0xBF58476D1CE4E5B9)
+    return ((bits ^ (bits >> 29)) * mixers).sum(axis=1)
+
+
 def _originals(values: Floats, categorical: NDArray[np.bool_]) -> NDArray[np.intp]:
     """Map each row to itself or, where it is a stray copy, to the row that it copies.
 
@@ -67,11 +75,8 @@ def _originals(values: Floats, categorical: NDArray[np.bool_]) -> NDArray[np.int
     that fill many rows, are real and stay.
     """
     own = np.arange(len(values))
-    mixers = np.random.default_rng(0).integers(0, 2**63, values.shape[1], np.uint64) * 2 + 1
-    bits = np.ascontiguousarray(values + 0.0).view(np.uint64)
-    hashes = (bits ^ (bits >> 32)) @ mixers
     _, first, group, counts = np.unique(
-        hashes, return_index=True, return_inverse=True, return_counts=True
+        row_hashes(values), return_index=True, return_inverse=True, return_counts=True
     )
     stray = (counts > 1) & (counts <= 4 * np.median(counts))
     if len(first) < 20 or not stray.any():

@@ -16,7 +16,6 @@ from typica.oneclass.guarded.ranges import RangeGuard, cells
 IMPOSSIBLE = 1e6
 """The strangeness of a row that cannot be measured, such as one that holds infinity."""
 
-_HANDICAP = 2.0  # Nats: each guard gets about an eighth of the joint score's false alarms.
 _JOINT_REACH = 30  # Nats after which the joint score grows only by logarithms.
 _TIE_BREAK = 0.05  # Where a guard rates rows alike, the joint score still ranks them.
 _LARGEST = 1e150  # Squares of values stay finite.
@@ -70,7 +69,6 @@ class GuardedModel:
         self.encoding = Encoding()
         features = self.encoding.fit_transform(values, categorical, self.ranges)
         self.relations = RangeGuard(self.misfits(features, values, own=True))
-        self.knee = max(6.0, math.log(len(values)) - 2)
 
         self.joint = joint
         own = np.sort(joint.fit(features, sample, n_jobs))[::-1]
@@ -107,16 +105,12 @@ class GuardedModel:
     def evidence(self, values: Floats, features: Floats) -> Iterator[Evidence]:
         """Yield what the guards hold against single cells, in the order of `Cause`."""
         finite, numeric = bounded(values), self.encoding.numeric
-        chances = math.log(2 * max(len(numeric), 1)) + _HANDICAP
         for cause, guard, watched in (
             (Cause.COMBINATION, self.relations, self.misfits(features, finite)),
             (Cause.RANGE, self.ranges, self.encoding.numbers(finite)),
         ):
             rows, columns, surprise = guard.outside(watched)
-            # So far out a column's tail is guesswork, and should not outrank the joint score.
-            surprise -= chances
-            damped = surprise_beyond(np.maximum(surprise - self.knee, 0), 1, 2)
-            yield Evidence(cause, rows, numeric[columns], np.minimum(surprise, self.knee) + damped)
+            yield Evidence(cause, rows, numeric[columns], surprise)
         yield from self.novelty.events(finite)
         rows, columns = cells(np.isinf(values) & ~self.unbounded)
         yield Evidence(Cause.INFINITE, rows, columns, np.full(len(rows), IMPOSSIBLE))

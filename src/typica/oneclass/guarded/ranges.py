@@ -1,11 +1,16 @@
 """A guard on each column alone, so that one bad value is not lost among many good ones."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
 from typica.calibration.tail import Floats, few, fit_tail, surprise_beyond, tail_size
 
 _LEAST_SCALE = 0.05
+_HANDICAP = 2.0  # Nats: a guard gets about an eighth of the joint score's false alarms.
+_GROSS = 10  # Tail scales.
+_ABSURD = 2.0  # On the arcsinh axis: about 7 times beyond the end of a long tail.
 
 
 class RangeGuard:
@@ -40,7 +45,8 @@ class RangeGuard:
         median = ordered[:, (count - 1) // 2] / 2 + ordered[:, count // 2] / 2
         top = np.hstack([-ordered[:, :depth].T, ordered[:, : -depth - 1 : -1].T])
         reach = top - np.concatenate([-median, median])
-        bulk = np.tile(ordered[:, -depth] - ordered[:, depth - 1], 2) if count > 2 * depth else 0
+        inset = min(depth - 1, count // 7)
+        bulk = np.tile(ordered[:, -inset - 1] - ordered[:, inset], 2)
         unit = 2.5 * np.maximum(2 * reach[-1], bulk)
         # Where nearly all values are equal, the first other value sets the unit, unless it is
         # out of all proportion to them.
@@ -69,15 +75,25 @@ class RangeGuard:
         return self.ends[1]
 
     def outside(self, values: Floats) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
-        """Return row, column and surprise in nats of each value outside its column's range."""
+        """Return row, column and surprise in nats of each value outside its column's range.
+
+        The surprise allows for the number of columns, any of which might have gone out of range.
+        """
         rows, columns = cells((values < self.low) | (values > self.high))
         found, median = values[rows, columns], self.median[columns]
         side = (found > median).astype(np.intp)
         unit = self.units[side, columns]
         end = np.abs(self.ends[side, columns] - (2 * side - 1) * median)
         excess = np.arcsinh(np.abs(found - median) / unit) - np.arcsinh(end / unit)
-        beyond = surprise_beyond(excess, self.scales[side, columns], self.sizes[columns])
-        return rows, columns, np.log1p(self.counts[columns]) + beyond
+        orders = np.expm1(np.clip(excess - _ABSURD, 0, 9))
+        excess /= self.scales[side, columns]
+        chances = np.log1p(self.counts[columns]) - math.log(2 * max(len(self.counts), 1))
+        surprise = chances - _HANDICAP + surprise_beyond(excess, 1, self.sizes[columns])
+        # Far out a column's tail is guesswork, and should not outrank the joint score...
+        knee = max(6.0, math.log1p(self.counts.max(initial=0)) - _HANDICAP)
+        damped = np.minimum(surprise, knee) + surprise_beyond(np.maximum(surprise - knee, 0), 1, 2)
+        # ...until the value is so gross that no tail could explain it.
+        return rows, columns, damped + np.maximum(excess - _GROSS, 0) / 2 + orders
 
 
 def cells(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
