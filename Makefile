@@ -1,7 +1,7 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
-EXTRAS := pandas
+EXTRAS := images,pandas,torch,web
 
 .PHONY: demo test lint bench
 

@@ -1,6 +1,15 @@
 from . import calibration as calibration
+from . import fusion as fusion
+from . import hebbian as hebbian
+from . import induction as induction
 from . import io as io
+from . import modes as modes
 from . import oneclass as oneclass
+from . import phonetics as phonetics
+from . import registration as registration
+from . import rules as rules
+from . import similarity as similarity
+from . import summary as summary
 from .base.errors import InputError as InputError
 from .monitor import Findings as Findings
 from .monitor import Monitor as Monitor

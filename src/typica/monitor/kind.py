@@ -37,6 +37,7 @@ class Examples:
     types: Mapping[str, str] = field(default_factory=dict)
     by: str | None = None
     time: str | None = None
+    session: str | None = None
     detector: Any = None
     drop_suspects: bool = False
     seed: int = 0

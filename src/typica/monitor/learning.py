@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from typica.base.errors import InputError, did_you_mean
@@ -11,7 +12,11 @@ from typica.io.chunk import ReadOptions
 from typica.monitor.kind import Examples
 from typica.monitor.monitor import Monitor
 
-KINDS = ("table",)
+KINDS = tuple(
+    name
+    for name in ("logs", "sessions", "documents", "curves", "series", "table")
+    if Path(__file__).with_name(name).joinpath("__init__.py").exists()
+)
 """Packages under `monitor`, in the order in which they may claim the examples."""
 
 
@@ -25,6 +30,7 @@ def learn(
     type: Mapping[str, str] | None = None,
     by: str | None = None,
     time: str | None = None,
+    session: str | None = None,
     detector: Any = None,
     drop_suspects: bool = False,
     seed: int = 0,
@@ -51,6 +57,8 @@ def learn(
         Column name to "number", "category", "boolean", "date", "text", "id" or "time".
     by : str, optional
         Learn a separate normal for each value of this column.
+    session : str, optional
+        For logs: a regular expression that finds the key of a line's session.
     detector : str, optional
         A detector of `typica.oneclass` to use in place of the default.
     drop_suspects : bool
@@ -78,6 +86,7 @@ def learn(
         types=type or {},
         by=by,
         time=time,
+        session=session,
         detector=detector,
         drop_suspects=drop_suspects,
         seed=seed,

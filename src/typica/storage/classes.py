@@ -14,6 +14,20 @@ _PACKAGES = (
     "oneclass",
     "monitor",
     "monitor.table",
+    "monitor.series",
+    "monitor.curves",
+    "monitor.logs",
+    "monitor.sessions",
+    "monitor.documents",
+    "modes",
+    "hebbian",
+    "similarity",
+    "rules",
+    "induction",
+    "registration",
+    "fusion",
+    "summary",
+    "phonetics",
 )
 
 

@@ -17,6 +17,7 @@ def command(
     type: list[str] | None = None,
     by: str | None = None,
     time: str | None = None,
+    session: str | None = None,
     detector: str | None = None,
     drop_suspects: bool = False,
     seed: int = 0,
@@ -44,6 +45,8 @@ def command(
         Learn a separate normal for each value of this column.
     time
         The column that holds the time.
+    session
+        For logs: a regular expression that finds the key of a line's session.
     detector
         A one-class model to use in place of the default.
     drop_suspects
@@ -64,6 +67,7 @@ def command(
         type={column: wished for column, _, wished in pairs},
         by=by,
         time=time,
+        session=session,
         detector=detector,
         drop_suspects=drop_suspects,
         seed=seed,

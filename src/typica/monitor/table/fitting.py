@@ -24,6 +24,7 @@ Positions = NDArray[np.intp]
 
 
 def learn_table(examples: Examples) -> TableNormal:
+    examples.refuse("table", "session")
     joint_for(examples.detector)  # A misspelt name is refused before any reading.
     table = examples.table
     _require_rows(table, len(table))
