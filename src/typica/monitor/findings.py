@@ -15,7 +15,7 @@ from typica.base.files import PathLike
 from typica.calibration import discovery_cutoff, most_by_chance
 from typica.io.output import write_table
 from typica.monitor.findings_page import findings_page
-from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Normal
+from typica.monitor.kind import COLUMNS, DRIVER, INTERNAL, Inspection, Normal
 from typica.monitor.spool import Spool
 from typica.report.blocks import Page
 
@@ -24,7 +24,6 @@ STANDOUT_RATE = 0.05
 
 _MOST_SHOWN = 200
 _DOUBT = 0.005  # For each of the two tests behind `alarming`.
-_COLUMNS = ("item", "file", "line", "flagged", "p_value", "strangeness", "reason")
 
 
 class Findings:
@@ -88,7 +87,7 @@ class Findings:
         flagged = pl.col("p_value") <= self.cutoff
         for frame in self._spool:
             frame = frame.with_columns(flagged=flagged, reason=pl.when(flagged).then("reason"))
-            names = [*_COLUMNS, *(n for n in frame.columns if n not in (*_COLUMNS, DRIVER))]
+            names = [*COLUMNS, *(n for n in frame.columns if n not in (*COLUMNS, DRIVER))]
             yield pl.DataFrame([frame.get_column(name) for name in names])
 
     @cached_property

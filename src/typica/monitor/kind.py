@@ -2,14 +2,15 @@
 
 A kind is a package under `monitor`, named in `learning.KINDS`, with two functions:
 `claims(examples)` returns why the examples are of this kind, or `None`, and is quick to say no;
-`learn(examples)` returns a `Normal`.
+`learn(examples)` returns a `Normal`. To work under `typica watch` and `Monitor.stream`, the
+`Normal` also supplies a `Follower`.
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import polars as pl
 
@@ -94,8 +95,84 @@ class Inspection(ABC):
         return ()
 
 
+COLUMNS = ("item", "file", "line", "flagged", "p_value", "strangeness", "reason")
 INTERNAL = "\0"
 DRIVER = INTERNAL + "driver"
+
+Finding = dict[str, Any]
+"""One row of the findings table, as plain Python values; see `findings_of`."""
+
+
+@dataclass(frozen=True)
+class Following:
+    """How a stream is to be judged."""
+
+    reading: ReadOptions = field(default_factory=ReadOptions)
+    rate: float = 0.01
+    flagged_only: bool = False
+    """Whether findings that are not flagged are left out."""
+    adapt: bool = False
+    """Follow slow drift; only set where `Normal.adapts`."""
+
+
+class Lines(NamedTuple):
+    """Consecutive whole lines of text: one or many thousands, blank ones included."""
+
+    texts: list[str]
+    """Decoded, and without their line ends."""
+    file: str | None
+    first: int
+    """The number of the first line. It is 1 again when a rotated file starts, header and all."""
+
+
+class Follower(ABC):
+    """Judges items as they arrive. Files, pipes, rotation, output and resuming are shared.
+
+    However the input is cut into calls, the findings are those of `inspect` on all of it. Memory
+    does not grow with the length of the stream. A malformed line gives a finding or is passed
+    over; only input that can never fit the model, such as a wrong header, raises `InputError`.
+    """
+
+    @abstractmethod
+    def take_lines(self, lines: Lines) -> list[Finding]:
+        """Return the findings that these lines settle, which may be those of earlier lines."""
+
+    def take_rows(self, rows: Any) -> list[Finding]:
+        """Do as `take_lines` for data in memory: a dict for one row, or any table."""
+        raise InputError("This kind of model takes lines of text. Give a str or a list of them.")
+
+    def idle(self, seconds: float) -> list[Finding]:
+        """Hear that no input has come for so long; a kind that holds items back may release them."""
+        return []
+
+    def finish(self) -> list[Finding]:
+        """Hear that the input has ended, and return the findings that were held back."""
+        return []
+
+    @abstractmethod
+    def state(self) -> Any:
+        """Return what `restore` needs to go on from here, held-back items included.
+
+        It is saved about once a second as a model is: JSON's types, tuples, NumPy arrays and the
+        classes in `_stored.py`. It leaves out what the `Normal` holds.
+        """
+
+    @abstractmethod
+    def restore(self, state: Any) -> None:
+        """Go on from `state`. Called at most once, on a new follower of the same model."""
+
+
+def findings_of(batch: pl.DataFrame, following: Following) -> list[Finding]:
+    """Turn a batch, as `Inspection.batches` yields it, into what a `Follower` returns."""
+    flagged = batch["p_value"] <= following.rate
+    batch = batch.with_columns(flagged=flagged)
+    batch = batch.filter(flagged) if following.flagged_only else batch
+    names = [*COLUMNS, *(n for n in batch.columns if n not in COLUMNS and n[:1] != INTERNAL)]
+    found = pl.DataFrame([batch.get_column(name) for name in names]).to_dicts()
+    for finding in found:
+        if not finding["flagged"]:
+            finding["reason"] = None
+    return found
 
 
 class Normal(ABC):
@@ -103,6 +180,8 @@ class Normal(ABC):
 
     kind: ClassVar[str]
     noun: ClassVar[str] = "row"
+    adapts: ClassVar[bool] = False
+    """Whether its `Follower` can follow slow drift."""
 
     @abstractmethod
     def inspect(self, request: Request) -> Inspection: ...
@@ -114,6 +193,10 @@ class Normal(ABC):
     @abstractmethod
     def sections(self, pictures: bool) -> Sequence[Section]:
         """Say what was learned and, with `pictures`, draw it."""
+
+    def follow(self, following: Following) -> Follower:
+        """Start a stream. Streams are independent of each other, and never change the model."""
+        raise InputError(f"A model of the kind {self.kind!r} has no stream. Use 'typica check'.")
 
     def good_count(self) -> int:
         return sum(map(len, self.calibrations()))

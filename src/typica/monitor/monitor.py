@@ -76,6 +76,15 @@ class Monitor:
             protected=[*self._inputs, *self._files],
         )
 
+    def refine(self, verdicts: Any, new: Any = None, **options: Any) -> "Monitor":
+        """Return a new monitor that has learned from `verdicts` on findings; this one is kept.
+
+        See `typica.monitor.refining.refine` for the arguments.
+        """
+        from typica.monitor.refining import refine
+
+        return refine(self, verdicts, new, **options)
+
     def save(self, path: PathLike) -> None:
         """Write the model file. It holds the good examples' values, so guard it as you do them."""
         storage.save(self, path, self._inputs)
