@@ -61,6 +61,8 @@ SPELLINGS = {
     "no header.csv": lambda t: text(t, header=False),
     "empty rows.csv": lambda t: text(t, end="\n\n,,,,,,\n"),
     "empty columns.csv": lambda t: "".join(f",{line},,\n" for line in text(t).splitlines()),
+    "units.csv": lambda t: text(t).replace("\n", "\n,bar,l/min,°C,,,\n", 1),
+    "totals.csv": lambda t: text(t) + "Total,300,300000,7200,,,\n",
     "joined.csv": lambda t: text(t[:30]) + text(t[30:]),
     "typed.csv": lambda t: text(
         t, names=lambda n: f" {n.upper()} ", cell=lambda v: f" {v} ".upper()

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -77,6 +77,13 @@ class Chunk:
     @property
     def name(self) -> str:
         return self.file or "the table"
+
+    def keeping(self, kept: NDArray[np.bool_]) -> "Chunk":
+        """Return the rows of a text file or a sheet where `kept` is true."""
+        assert self.lines is not None
+        moved = np.cumsum(kept) - 1
+        broken = {int(moved[row]): why for row, why in self.broken.items() if kept[row]}
+        return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept], broken=broken)
 
     def place(self, row: int) -> str:
         return f"row {row}" if self.lines is None else f"{self.file}, line {self.lines[row]}"

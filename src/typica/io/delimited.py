@@ -47,7 +47,7 @@ class _Reader:
         if first is None:
             return False
         lines = _first_lines(first)
-        if any("\0" in line for line in lines[:2]):
+        if "\0" in lines[0] or first.count(b"\0", 0, 4096) > 20:
             raise InputError(f"{self.name}: this is not a table. Save it as CSV, Excel or Parquet.")
         limits.check_columns(self.name, max(lines[-1].count(mark) for mark in ",;\t") // 4)
         self.separator = find_separator(lines)

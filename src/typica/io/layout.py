@@ -19,6 +19,11 @@ _NUMBER = r"[(+−-]?[$€£]? ?[+-]?[.,]?\d[\d.,'’\s]*(?:[eE][+-]?\d+)?\)? ?[
 _VALUE = re.compile(
     rf"{_NUMBER}|\d+[-/:.]\w+(?:[-/:., ]+[\w+]+)*|\w+ \d+,? \d{{4}}.*|\d+ \w+ \d{{4}}.*|[+-]?inf"
 )
+_SYMBOL = (
+    r"(?:[nµμumcdhkMG]?(?:m|g|s|A|V|W|Wh|J|N|Nm|Pa|bar|Hz|[lL]|mol|Ω|B)|°[CF]?|deg ?[CF]?|[CFKht%$€£]"
+    r"|min|sec|rpm|psi|pp[mb]|dB|pcs|in|ft|lbs?|days?|years?|count|units?|USD|EUR|1(?=/))[²³23]?"
+)
+_UNIT = re.compile(rf"\[[^]]*\]|\(\D[^)]*\)|{_SYMBOL}(?:[/·*]{_SYMBOL})*")
 _COMMA_NUMBER = re.compile(r"[+-]?\d+(,\d+)?")
 
 
@@ -98,7 +103,19 @@ def find_layout(
     elif len(cells) == width - 1 and all(len(row) == width for row in below) and len(below) > 1:
         cells.insert(0, "")  # R writes no name above its row names.
     cells[0] = cells[0].removeprefix("# ")
-    return Layout(distinct_names(cells), True, place + 1)
+    units = place + 1 in filled and _holds_units(rows[place + 1], below[1:])
+    return Layout(distinct_names(cells), True, place + 1 + units)
+
+
+def _holds_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    """Say whether the row under the header holds units, and not a run of error codes."""
+    cells = [cell for cell in row if cell and cell != "-"]
+    over_values = [
+        c
+        for c, cell in enumerate(row)
+        if cell and any(c < len(r) and _is_value(r[c]) for r in below[:5])
+    ]
+    return bool(over_values) and all(map(_UNIT.fullmatch, cells))
 
 
 def _count(row: Sequence[str]) -> int:

@@ -67,6 +67,7 @@ def decimal_shown(frame: pl.DataFrame) -> str | None:
 
 def _bare(text: pl.Series) -> pl.Series:
     """Strip currency, percent and grouping spaces, and write every minus as a leading hyphen."""
+    text = text.str.replace_many(list("０１２３４５６７８９．，－＋"), list("0123456789.,-+"))
     text = text.str.replace_all(r"^'|[$€£¥₹%]|\b(?:USD|EUR|GBP|CHF)\b", "").str.strip_chars()
     text = text.str.replace(r"^[−–-]\s*", "-").str.replace(r"^\((.*)\)$|^([0-9.,]+)-$", "-${1}${2}")
     grouped = text.str.contains(r"^[+-]?[0-9]{1,3}(?:[\s'’][0-9]{3})+(?:[.,][0-9]*)?$")

@@ -2,8 +2,8 @@
 
 import io
 import os
+import re
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import chain
 from typing import Any
 
@@ -23,6 +23,7 @@ from typica.io.sources import ending, list_files, names_files
 from typica.io.text import byte_blocks, display_name, joined, utf8_blocks, whole_lines
 
 _PARQUET_CELLS = 2_000_000
+_TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
 def read_chunks(
@@ -64,7 +65,8 @@ def _file_chunks(
         seekable = os.path.isfile(path) and not path.lower().endswith(".gz")
         yield from _parquet(path if seekable else io.BytesIO(joined(blocks, name)), name)
     elif first.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        yield from map(_without_blanks, read_sheet(joined(blocks, name), name, options, wanted))
+        chunks = read_sheet(joined(blocks, name), name, options, wanted)
+        yield from (_without_total(_without_blanks(chunk), notes) for chunk in chunks)
     elif ending(path) in (".parquet", ".pq"):
         raise InputError(f"{name}: this is not a Parquet file. Check its ending, or copy it again.")
     elif first:
@@ -76,7 +78,7 @@ def _file_chunks(
             yield from map(_within_limits, read_json(blocks, name, options, wanted))
         else:
             chunks = read_delimited(whole_lines(blocks, name), name, options, wanted)
-            yield from map(_without_blanks, chunks)
+            yield from (_without_total(_without_blanks(chunk), notes) for chunk in chunks)
 
 
 def _parquet(source: Any, name: str) -> Iterator[Chunk]:
@@ -123,12 +125,16 @@ def _without_blanks(chunk: Chunk) -> Chunk:
         blank &= empty
         if not blank.any() and not heading.any():
             return chunk
-    assert chunk.lines is not None
-    kept = ~(blank | heading)
-    moved = np.cumsum(kept) - 1
-    return replace(
-        chunk,
-        frame=chunk.frame.filter(kept),
-        lines=chunk.lines[kept],
-        broken={int(moved[row]): why for row, why in chunk.broken.items() if kept[row]},
-    )
+    return chunk.keeping(~(blank | heading))
+
+
+def _without_total(chunk: Chunk, notes: list[str]) -> Chunk:
+    """Drop a spreadsheet's closing row of sums."""
+    filled = (cells for cells in chunk.frame if len(cells) > 2 and cells[-1] not in (None, ""))
+    labels = next(filled, None)
+    if labels is None or labels.dtype != pl.String or not _TOTAL.fullmatch(labels[-1].strip()):
+        return chunk
+    if (labels == labels[-1]).sum() > 1:
+        return chunk
+    notes.append(f"Left out the row of totals at {chunk.place(len(chunk) - 1)}.")
+    return chunk.keeping(np.arange(len(chunk)) < len(chunk) - 1)

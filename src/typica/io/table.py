@@ -157,9 +157,7 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
             notes.append(f"Found no header in {part.name}. If it has one, use --header.")
         if part.broken:
             notes.append(_left_out(part))
-            kept = ~np.isin(np.arange(len(part)), list(part.broken))
-            assert part.lines is not None
-            part = replace(part, frame=part.frame.filter(kept), lines=part.lines[kept], broken={})
+            part = part.keeping(~np.isin(np.arange(len(part)), list(part.broken)))
         parts.append(without_empty_columns(part))
     return Table([_with_columns_of(parts[0], part) for part in parts], notes)
 
@@ -236,7 +234,7 @@ def _type_of_text(text: pl.Series) -> ColumnType:
     distinct, counts = text.rename("cell").value_counts().get_columns()
     if is_boolean(distinct):
         return "boolean"
-    if distinct.str.contains("[0-9]").any():
+    if distinct.str.contains(r"\d").any():
         checks: dict[ColumnType, Any] = {"number": looks_numeric, "date": looks_dated}
         for kind, looks_right in checks.items():
             # A sample turns most columns down cheaply; only all values can accept one.

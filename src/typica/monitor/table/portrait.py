@@ -19,7 +19,7 @@ _NOT_JUDGED = {
     "ignored": "not judged",
 }
 _MOST_PICTURES = 24
-_MOST_LEVELS = 6
+_MOST_LEVELS = 8
 
 
 def portrait(normal: TableNormal, pictures: bool) -> list[Section]:

@@ -66,7 +66,7 @@ def _names_an_id(words: list[str]) -> bool:
 
 def _role_of_numbers(values: Floats, words: list[str], first: bool, nameless: bool) -> str:
     timely = not _TIME_WORDS.isdisjoint(words)
-    if not timely and (values[:20] % 1 > 0).any():
+    if not timely and (np.floor(values[:20]) < values[:20]).any():
         return "number"
     values = values[np.isfinite(values)]
     if len(values) < 3:
@@ -77,7 +77,8 @@ def _role_of_numbers(values: Floats, words: list[str], first: bool, nameless: bo
         return "time"
     if (values % 1).any():
         return "number"
-    if "date" in words and ((values > 19000100) & (values < 21001232)).all():
+    compact, serial = (values > 19000100) & (values < 21001232), (values > 2e4) & (values < 8e4)
+    if "date" in words and (compact.all() or serial.all()):
         return "date"
     distinct = len(np.unique(values))
     if _names_an_id(words) or words[-1] in _CODE_WORDS:
