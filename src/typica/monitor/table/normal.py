@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from typica.calibration import Calibration
 from typica.calibration.tail import Floats
-from typica.monitor.kind import Inspection, Normal, Request
+from typica.monitor.kind import Follower, Following, Inspection, Normal, Request
 from typica.monitor.table.schema import Schema
 from typica.oneclass.guarded.model import GuardedModel
 from typica.report.blocks import Section
@@ -28,6 +28,10 @@ class Group:
     """For each good row: its file's position in `TableNormal.files`, and its line or row."""
     learns_blanks: bool
     """Whether rows with no values were too common among the good ones to be a fault."""
+
+    def strangeness(self, values: Floats) -> Floats:
+        """Return the scores that `calibration` ranks."""
+        return self.model.strangeness(values)
 
 
 @dataclass
@@ -55,6 +59,11 @@ class TableNormal(Normal):
         from typica.monitor.table.inspection import TableInspection
 
         return TableInspection(self, request)
+
+    def follow(self, following: Following) -> Follower:
+        from typica.monitor.table.following import TableFollower
+
+        return TableFollower(self, following)
 
     def calibrations(self) -> Sequence[Calibration]:
         return [group.calibration for group in self.groups]
