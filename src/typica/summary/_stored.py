@@ -1,0 +1,1 @@
+CLASSES = {"Corpus": "corpus:Corpus", "Summarizer": "summarizer:Summarizer"}

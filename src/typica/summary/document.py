@@ -1,0 +1,182 @@
+"""A document as sentences, and their words as arrays, on which every heuristic works."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+import sentencex
+from numpy.typing import NDArray
+
+from typica.base.errors import InputError
+from typica.io.prose import Block, Prose, parse_prose, read_prose
+from typica.summary import languages
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.intp]
+Source = str | os.PathLike[str] | Sequence[str] | Prose
+
+_LANGUAGE_SAMPLE = 1500
+_LONGEST_SENTENCE = 3000  # Characters. Text with no full stops is cut at this length.
+
+
+class Pairs(NamedTuple):
+    """Each pair of neighbouring words within a sentence."""
+
+    codes: Integers
+    """Distinct pairs, sorted, as `first * len(vocabulary) + second`."""
+    pair: Integers
+    """For each occurrence, its place in `codes`."""
+    sentence: Integers
+    content: Integers
+    """For each occurrence, how many of its two words carry content."""
+
+
+class Document:
+    """The sentences of a text, a `Path`, a list of sentences or a `typica.io.prose.Prose`.
+
+    Attributes
+    ----------
+    sentences : list of str
+    paragraph, lengths : arrays with, for each sentence, its paragraph and its number of words
+    vocabulary : dict from each stem to its number
+    stem, sentence, content : arrays with, for each word, its stem's number, its sentence, and
+        whether it is other than a function word or a number
+    """
+
+    def __init__(
+        self,
+        text: Source,
+        title: str | None = None,
+        *,
+        headings: Sequence[str] | None = None,
+        language: str | None = None,
+        format: str | None = None,
+    ) -> None:
+        self.prose = _prose(text, format)
+        self.title = self.prose.title if title is None else title
+        self.headings = self.prose.headings if headings is None else list(headings)
+        blocks = self.prose.blocks
+        # Table cells, code and headings serve only where there is nothing else.
+        body = [block for block in blocks if block.kind in ("paragraph", "item")] or blocks
+        sample = " ".join(block.text[:_LANGUAGE_SAMPLE] for block in body[:40])
+        self.language = languages.resolve(language, sample[:_LANGUAGE_SAMPLE])
+        self.sentences: list[str] = []
+        self.places: list[tuple[Block, int, int]] = []
+        paragraphs = []
+        for number, block in enumerate(body):
+            for start, piece in _split(block, self.language):
+                if sentence := " ".join(piece.split()):
+                    self.sentences.append(sentence)
+                    self.places.append((block, start, start + len(piece)))
+                    paragraphs.append(number)
+        self.paragraph = np.array(paragraphs, np.intp)
+        self._index_words()
+
+    def __len__(self) -> int:
+        return len(self.sentences)
+
+    def span(self, index: int) -> tuple[int, int]:
+        """Return where a sentence starts and ends in the source."""
+        block, start, end = self.places[index]
+        piece = block.text[start:end]
+        return block.source_span(end - len(piece.lstrip()), start + len(piece.rstrip()))
+
+    def total(self, word_values: NDArray[np.generic]) -> Floats:
+        """Sum one value for each word over each sentence."""
+        return np.bincount(self.sentence, word_values.astype(float), len(self)).astype(float)
+
+    def stems_of(self, text: str) -> list[str]:
+        return languages.stems(languages.tokens(text.replace("\n", " ")), self.language)
+
+    def numbers_of(self, text: str) -> Integers:
+        """Return the number of each stem of `text`; -1 where the document lacks it."""
+        return np.array([self.vocabulary.get(stem, -1) for stem in self.stems_of(text)], np.intp)
+
+    def pair_places(self, first: Integers, second: Integers) -> Integers:
+        """Return the place in `pairs.codes` of pairs of stem numbers, or -1."""
+        codes, wanted = np.append(self.pairs.codes, -1), first * len(self.vocabulary) + second
+        places = np.searchsorted(codes[:-1], wanted)
+        return np.where((codes[places] == wanted) & (first >= 0) & (second >= 0), places, -1)
+
+    @cached_property
+    def frequency(self) -> Floats:
+        """How often each stem occurs as a word with content."""
+        return np.bincount(self.stem[self.content], minlength=len(self.vocabulary)).astype(float)
+
+    @cached_property
+    def first_use(self) -> NDArray[np.bool_]:
+        """For each word, whether its stem is new to its sentence."""
+        return first_uses(self.sentence * len(self.vocabulary) + self.stem)
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        left = np.flatnonzero(self.sentence[1:] == self.sentence[:-1])
+        codes, pair = np.unique(
+            self.stem[left] * len(self.vocabulary) + self.stem[left + 1], return_inverse=True
+        )
+        sentence = self.sentence[left]
+        content = self.content[left].astype(np.intp) + self.content[left + 1]
+        once = first_uses(sentence * len(codes) + pair)
+        return Pairs(codes, pair[once], sentence[once], content[once])
+
+    def _index_words(self) -> None:
+        words = languages.tokens(languages.BREAK.join(self.sentences))
+        distinct = [word for word in dict.fromkeys(words) if word != languages.BREAK]
+        numbers = dict(zip(distinct, range(len(distinct)), strict=True))
+        numbers[languages.BREAK] = -1
+        word = np.fromiter(map(numbers.__getitem__, words), np.intp, len(words))
+        self.sentence = np.cumsum(word < 0)[word >= 0]
+        word = word[word >= 0]
+        self.vocabulary: dict[str, int] = {}
+        stem_numbers = [
+            self.vocabulary.setdefault(stem, len(self.vocabulary))
+            for stem in languages.stems(distinct, self.language)
+        ]
+        self.stem = np.array(stem_numbers, np.intp)[word]
+        self.content = np.array(languages.carry_content(distinct, self.language), bool)[word]
+        self.lengths = np.bincount(self.sentence, minlength=len(self))
+
+
+def as_document(text: "Source | Document", language: str | None = None) -> Document:
+    return text if isinstance(text, Document) else Document(text, language=language)
+
+
+def first_uses(keys: Integers) -> NDArray[np.bool_]:
+    first = np.zeros(len(keys), bool)
+    first[np.unique(keys, return_index=True)[1]] = True
+    return first
+
+
+def _prose(text: Source, format: str | None) -> Prose:
+    if isinstance(text, Prose):
+        return text
+    if isinstance(text, str):
+        return parse_prose(text, format)
+    if isinstance(text, os.PathLike):
+        return read_prose(text, format=format)
+    if isinstance(text, Sequence) and all(isinstance(sentence, str) for sentence in text):
+        return parse_prose("\n".join(" ".join(s.splitlines()) for s in text), "lines")
+    raise InputError(
+        f"A {type(text).__name__} cannot be summarized. Pass a str, a Path or a list of sentences."
+    )
+
+
+def _split(block: Block, language: str) -> Iterator[tuple[int, str]]:
+    """Yield each sentence, with any space around it, and its offset in the block's text."""
+    if block.one_sentence_a_line:
+        pieces = block.text.splitlines(keepends=True)
+    else:
+        pieces = sentencex.segment(language, block.text)
+    start = 0
+    for piece in pieces:
+        start = max(start, block.text.find(piece, start))
+        cut = 0
+        while cut < len(piece):
+            end = cut + _LONGEST_SENTENCE
+            if end < len(piece):
+                end = piece.rfind(" ", cut, end) + 1 or end
+            yield start + cut, piece[cut:end]
+            cut = end
+        start += len(piece)
