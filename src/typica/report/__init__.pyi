@@ -3,6 +3,7 @@ from .blocks import Block as Block
 from .blocks import Gallery as Gallery
 from .blocks import Listing as Listing
 from .blocks import Page as Page
+from .blocks import Passage as Passage
 from .blocks import Picture as Picture
 from .blocks import Section as Section
 from .blocks import Slides as Slides

@@ -84,7 +84,16 @@ class Slides:
     start: int = 0
 
 
-Block = Text | Verdict | Listing | Bars | Spreads | Picture | Gallery | Slides
+@dataclass(frozen=True)
+class Passage:
+    """A paragraph or heading of a document, with some runs of it highlighted."""
+
+    runs: Sequence[tuple[str, bool, str]]
+    """Text, whether it is highlighted, and a remark shown on hovering."""
+    heading: bool = False
+
+
+Block = Passage | Text | Verdict | Listing | Bars | Spreads | Picture | Gallery | Slides
 
 
 @dataclass(frozen=True)
