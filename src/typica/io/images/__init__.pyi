@@ -1,0 +1,13 @@
+from .files import ImageLike as ImageLike
+from .files import as_image as as_image
+from .files import check_image_name as check_image_name
+from .files import lossless_ending as lossless_ending
+from .files import read_image as read_image
+from .files import write_image as write_image
+from .image import Image as Image
+from .image import cast as cast
+from .image import luminance as luminance
+from .photos import PHOTO_ENDINGS as PHOTO_ENDINGS
+from .photos import read_photo as read_photo
+from .previews import encoded as encoded
+from .previews import to_bytes_range as to_bytes_range

@@ -1,0 +1,31 @@
+"""Small 8-bit pictures for reports."""
+
+import io
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from typica.base.errors import require
+from typica.io.images.image import cast
+
+
+def to_bytes_range(pixels: NDArray[Any], like: NDArray[Any] | None = None) -> NDArray[np.uint8]:
+    """Stretch all but the extremes of `like`, by default the picture itself, over 0 to 255."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    values = np.asarray(pixels if like is None else like, np.float32)
+    values = values[np.isfinite(values)]
+    low, high = np.percentile(values, [0.5, 99.5]) if values.size else (0, 1)
+    return cast(np.nan_to_num((pixels - low) * (255 / (high - low or 1))), np.uint8)
+
+
+def encoded(pixels: NDArray[np.uint8], most_side: int = 900, aspect: float = 1.0) -> bytes:
+    """Return a JPEG of grey or RGB `pixels`, each `aspect` times as high as it is wide."""
+    pillow = require("PIL.Image", "images")
+    size = np.array([pixels.shape[1], pixels.shape[0] * aspect])
+    size *= min(most_side, max(size.max(), 400)) / size.max()
+    width, height = (max(1, round(side)) for side in size)
+    buffer = io.BytesIO()
+    pillow.fromarray(pixels).resize((width, height)).save(buffer, "JPEG", quality=88)
+    return buffer.getvalue()
