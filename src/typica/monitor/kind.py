@@ -40,6 +40,8 @@ class Examples:
     time: str | None = None
     session: str | None = None
     detector: Any = None
+    backbone: Any = None
+    align: bool = False
     drop_suspects: bool = False
     seed: int = 0
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from typica.base.errors import InputError, did_you_mean
+from typica.base.files import PathLike
 from typica.base.wording import listed, quoted
 from typica.calibration import check_rate
 from typica.io.chunk import ReadOptions
@@ -14,7 +15,7 @@ from typica.monitor.monitor import Monitor
 
 KINDS = tuple(
     name
-    for name in ("logs", "sessions", "documents", "curves", "series", "table")
+    for name in ("images", "logs", "sessions", "documents", "curves", "series", "table")
     if Path(__file__).with_name(name).joinpath("__init__.py").exists()
 )
 """Packages under `monitor`, in the order in which they may claim the examples."""
@@ -32,6 +33,8 @@ def learn(
     time: str | None = None,
     session: str | None = None,
     detector: Any = None,
+    backbone: PathLike | None = None,
+    align: bool = False,
     drop_suspects: bool = False,
     seed: int = 0,
     encoding: str | None = None,
@@ -61,6 +64,10 @@ def learn(
         For logs: a regular expression that finds the key of a line's session.
     detector : str, optional
         A detector of `typica.oneclass` to use in place of the default.
+    backbone : str or path, optional
+        For photos: the pretrained network, by its name on huggingface.co or its folder.
+    align : bool
+        For photos of parts in a fixture: register them, so that place matters too.
     drop_suspects : bool
         Leave out the good items that look unlike the rest.
     seed : int
@@ -88,10 +95,14 @@ def learn(
         time=time,
         session=session,
         detector=detector,
+        backbone=backbone,
+        align=align,
         drop_suspects=drop_suspects,
         seed=seed,
     )
     package, why = _choose_kind(kind, examples)
+    if not package.__name__.endswith("images"):
+        examples.refuse(package.__name__.rpartition(".")[2], "backbone", "align")
     return Monitor(package.learn(examples), examples.false_alarms, why, examples.files)
 
 

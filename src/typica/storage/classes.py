@@ -13,6 +13,7 @@ _PACKAGES = (
     "io",
     "oneclass",
     "monitor",
+    "monitor.images",
     "monitor.table",
     "monitor.series",
     "monitor.curves",

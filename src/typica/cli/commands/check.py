@@ -13,6 +13,7 @@ def command(
     *,
     output: Output | None = None,
     report: Path | None = None,
+    masks: Path | None = None,
     false_alarms: float | None = None,
     false_discoveries: float | None = None,
     with_columns: bool = False,
@@ -31,6 +32,8 @@ def command(
         Write every item's finding: .csv, .tsv, .parquet, .jsonl or .xlsx; - is CSV on stdout.
     report
         Write a report as one HTML file.
+    masks
+        For photos: a folder for a mask of each flagged one.
     false_alarms
         The share of good items that may be flagged; by default the model's.
     false_discoveries
@@ -53,11 +56,15 @@ def command(
         **vars(reading),
     )
     # Files first: a reader that closes the pipe early must not cost them.
+    if masks is not None:
+        from typica.monitor.images import save_masks
+
+        save_masks(findings, masks)
     if report is not None:
         findings.report(report)
     if output is not None:
         findings.save(output)
     if str(output) != "-":
         show(findings.page(pictures=False))
-        note_saved(findings=output, report=report)
+        note_saved(findings=output, report=report, masks=masks)
     return int(fail and findings.alarming)

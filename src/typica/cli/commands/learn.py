@@ -19,6 +19,8 @@ def command(
     time: str | None = None,
     session: str | None = None,
     detector: str | None = None,
+    backbone: str | None = None,
+    align: bool = False,
     drop_suspects: bool = False,
     seed: int = 0,
     reading: Reading = PLAINLY,
@@ -49,6 +51,10 @@ def command(
         For logs: a regular expression that finds the key of a line's session.
     detector
         A one-class model to use in place of the default.
+    backbone
+        For photos: the pretrained network, by its name on huggingface.co or its folder.
+    align
+        For photos of parts in a fixture: register them, so that place matters too.
     drop_suspects
         Leave out the good items that look unlike the rest.
     seed
@@ -69,6 +75,8 @@ def command(
         time=time,
         session=session,
         detector=detector,
+        backbone=backbone,
+        align=align,
         drop_suspects=drop_suspects,
         seed=seed,
         **vars(reading),

@@ -1,0 +1,6 @@
+CLASSES = {
+    "Backbone": "backbone:Backbone",
+    "Camera": "camera:Camera",
+    "ImageNormal": "normal:ImageNormal",
+    "PatchBank": "bank:PatchBank",
+}
