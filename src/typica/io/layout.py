@@ -183,6 +183,8 @@ def _is_axis(first: Sequence[str], rest: list[Sequence[str]], valued: list[int])
 
     def numbers(row: Sequence[str]) -> list[float]:
         cells = [row[c].replace(",", ".") for c in valued if c < len(row)]
+        if len(clocks := [m for c in cells if (m := re.fullmatch(r"(\d+):(\d\d)(:00)?", c))]) > 7:
+            return [int(clock[1]) + int(clock[2]) / 60 for clock in clocks]
         return [
             float(cell) for cell in cells if re.fullmatch(r"-?\d+(\.\d*)?([eE][+-]?\d+)?", cell)
         ]

@@ -151,7 +151,7 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
         chunks.append(chunk)
     parts = []
     for _, same_file in groupby(chunks, lambda chunk: chunk.file):
-        part = _joined(list(same_file))
+        part = joined_chunks(list(same_file))
         notes += part.notes
         if not part.named and part.file and part.options.header is None:
             notes.append(f"Found no header in {part.name}. If it has one, use --header.")
@@ -176,7 +176,8 @@ def without_empty_columns(chunk: Chunk) -> Chunk:
     return replace(chunk, frame=pl.DataFrame(kept)) if 0 < len(kept) < chunk.frame.width else chunk
 
 
-def _joined(chunks: list[Chunk]) -> Chunk:
+def joined_chunks(chunks: list[Chunk]) -> Chunk:
+    """Return the chunks of one file as one."""
     if len(chunks) == 1:
         return chunks[0]
     frames = [chunk.frame for chunk in chunks if len(chunk)] or [chunks[0].frame]

@@ -11,7 +11,7 @@ from typica.base.neighbors import Floats32
 from typica.base.wording import counted, percent
 from typica.monitor.images.camera import View, resized
 
-_WORST_PATCHES = 5
+_WORST_PATCHES = 3
 _PLACES = (
     ("upper left", "top", "upper right"),
     ("left", "centre", "right"),
@@ -35,6 +35,8 @@ def strangeness_of(distances: Floats32) -> float:
 def heat_map(distances: Floats32, view: View) -> Floats32:
     """Return a smooth map of the distances over the photo in its own pose, at a modest size."""
     scale = min(1, _MAP_SIDE / max(view.pixels.shape[:2]))
+    # The wide blur lets a faint, spread-out fault add up; the sharp half keeps a small one's edge.
+    distances = (distances + ndimage.gaussian_filter(distances, 2.0)) / 2
     heat = resized(distances, view.pixels.shape[:2])
     heat = heat if view.undo is None else view.undo(heat)
     heat = resized(heat, [max(1, round(side * scale)) for side in heat.shape])

@@ -14,6 +14,7 @@ from typica.calibration.tail import Floats
 from typica.io.cells import as_text
 from typica.io.chunk import Chunk, Spelling, Wanted, is_made_up, match_names
 from typica.io.dates import AmbiguousDatesError
+from typica.io.roles import role_of
 from typica.io.table import Table, without_empty_columns
 from typica.monitor.kind import Examples
 from typica.monitor.table.columns import (
@@ -24,7 +25,6 @@ from typica.monitor.table.columns import (
     TextColumn,
 )
 from typica.monitor.table.features import Feature
-from typica.monitor.table.roles import role_of
 
 TYPES = ("number", "category", "boolean", "date", "text", "id", "time")
 

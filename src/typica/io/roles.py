@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
-from typica.calibration.tail import Floats
 from typica.io.chunk import is_made_up
 from typica.io.dates import AmbiguousDatesError
 from typica.io.table import Table
@@ -64,7 +64,9 @@ def _names_an_id(words: list[str]) -> bool:
     return words[-1] in _ID_WORDS - {"index", "no"} or words[0] == "id" or words == ["index"]
 
 
-def _role_of_numbers(values: Floats, words: list[str], first: bool, nameless: bool) -> str:
+def _role_of_numbers(
+    values: NDArray[np.float64], words: list[str], first: bool, nameless: bool
+) -> str:
     timely = not _TIME_WORDS.isdisjoint(words)
     if not timely and (np.floor(values[:20]) < values[:20]).any():
         return "number"
@@ -119,7 +121,7 @@ def _dates_run(table: Table, name: str) -> bool:
     return any(_runs(r.drop_nulls().dt.epoch("us").to_numpy().astype(float)) for r in readings)
 
 
-def _runs(values: Floats) -> bool:
+def _runs(values: NDArray[np.float64]) -> bool:
     """Say whether values keep rising or keep falling, but for a few restarts."""
     steps = np.diff(values)
     rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
