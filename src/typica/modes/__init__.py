@@ -1,0 +1,5 @@
+"""Modes of variation: principal components of vectors, curves and surfaces."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,2 @@
+from .estimators import FunctionalModes as FunctionalModes
+from .estimators import Modes as Modes

@@ -1,0 +1,8 @@
+CLASSES = {
+    "Basis": "basis:Basis",
+    "Curves": "curves:Curves",
+    "Decomposition": "decomposition:Decomposition",
+    "Form": "forms:Form",
+    "FunctionalModes": "estimators:FunctionalModes",
+    "Modes": "estimators:Modes",
+}

@@ -1,0 +1,58 @@
+"""What was learned from curves, in words and as a picture of normal."""
+
+from typica.base.wording import counted
+from typica.modes.page import mode_sections
+from typica.monitor.curves.judges import DenseJudge, Judge
+from typica.monitor.curves.normal import CurvesNormal
+from typica.monitor.curves.pictures import aligned_form, draw_together
+from typica.monitor.curves.reasons import usual_band
+from typica.report.blocks import Block, Listing, Section, Text
+
+_MOST_GROUPS_DRAWN = 6
+_COMPARED = {
+    "as given": "",
+    "from the start": "Curves are compared from their own first points, which lines them up best.",
+    "stretched": "Curves are stretched to one length, which lines them up best; "
+    "the length is judged too.",
+}
+
+
+def portrait(normal: CurvesNormal, pictures: bool) -> list[Section]:
+    remarks = dict.fromkeys(filter(None, [normal.description, *map(_method, normal.judges)]))
+    sections = [Section("Curves", [Text(remark) for remark in remarks])]
+    if normal.form.by:
+        sizes = [len(judge.calibration) for judge in normal.judges]
+        rows = [
+            (label or "all together", (f"{size:,}", size))
+            for label, size in zip(normal.labels, sizes, strict=True)
+        ]
+        sections.append(Section("Groups", [Listing(["group", "good curves"], rows)]))
+    sections.append(Section("Notes", [Text(note) for note in normal.notes]))
+    if normal.suspects:
+        sections.append(_suspects(normal, 500 if pictures else 10))
+    alone = len(normal.judges) == 1
+    for judge, label in list(zip(normal.judges, normal.labels, strict=True))[:_MOST_GROUPS_DRAWN]:
+        of = f", for {label}" * bool(label)
+        if pictures:
+            band = draw_together(judge, usual_band(judge), normal.form, [], label)
+            sections.append(Section(f"A picture of normal{of}", [band]))
+        if pictures or alone:
+            form, title = aligned_form(judge, normal.form), f"How the good curves vary{of}"
+            sections += mode_sections(judge.modes(), form, pictures, title=title, slider=alone)
+    return sections
+
+
+def _method(judge: Judge) -> str:
+    if isinstance(judge, DenseJudge):
+        return _COMPARED[judge.alignment.how]
+    return "With so few points, each curve is judged by a smooth model of them all."
+
+
+def _suspects(normal: CurvesNormal, most: int) -> Section:
+    count = counted(len(normal.suspects), "suspect curve")
+    advice = f"Kept: {count}. If these are faults, learn with --drop-suspects."
+    blocks: list[Block] = [
+        Listing(["curve", "reason"], normal.suspects[:most]),
+        Text(f"Left out: {count}." if normal.dropped_suspects else advice),
+    ]
+    return Section("Good curves that look unlike the rest", blocks)
