@@ -1,6 +1,7 @@
 """A document as sentences, and their words as arrays, on which every heuristic works."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -19,6 +20,11 @@ Source = str | os.PathLike[str] | Sequence[str] | Prose
 
 _LANGUAGE_SAMPLE = 1500
 _LONGEST_SENTENCE = 3000  # Characters. Text with no full stops is cut at this length.
+_BACK_MATTER = re.compile(
+    r"[\d. ]*(?:references|bibliography|works cited|acknowledge?ments?|footnotes|see also"
+    r"|external links|further reading|(?:table of )?contents)",
+    re.I,
+)
 
 
 class Pairs(NamedTuple):
@@ -39,7 +45,8 @@ class Document:
     Attributes
     ----------
     sentences : list of str
-    paragraph, lengths : arrays with, for each sentence, its paragraph and its number of words
+    paragraph, section, lengths : arrays with, for each sentence, the numbers of its paragraph and
+        its section, and how many words it has
     vocabulary : dict from each stem to its number
     stem, sentence, content : arrays with, for each word, its stem's number, its sentence, and
         whether it is other than a function word or a number
@@ -57,9 +64,7 @@ class Document:
         self.prose = _prose(text, format)
         self.title = self.prose.title if title is None else title
         self.headings = self.prose.headings if headings is None else list(headings)
-        blocks = self.prose.blocks
-        # Table cells, code and headings serve only where there is nothing else.
-        body = [block for block in blocks if block.kind in ("paragraph", "item")] or blocks
+        body, sections = _body(self.prose.blocks)
         sample = " ".join(block.text[:_LANGUAGE_SAMPLE] for block in body[:40])
         self.language = languages.resolve(language, sample[:_LANGUAGE_SAMPLE])
         self.sentences: list[str] = []
@@ -72,6 +77,7 @@ class Document:
                     self.places.append((block, start, start + len(piece)))
                     paragraphs.append(number)
         self.paragraph = np.array(paragraphs, np.intp)
+        self.section = np.array(sections, np.intp)[self.paragraph]
         self._index_words()
 
     def __len__(self) -> int:
@@ -161,6 +167,22 @@ def _prose(text: Source, format: str | None) -> Prose:
     raise InputError(
         f"A {type(text).__name__} cannot be summarized. Pass a str, a Path or a list of sentences."
     )
+
+
+def _body(blocks: list[Block]) -> tuple[list[Block], list[int]]:
+    """Return the blocks that a summary may draw on, and the section of each.
+
+    Table cells, code, headings and lists of references serve only where there is nothing else.
+    """
+    body, sections, section, wanted = [], [], 0, True
+    for block in blocks:
+        if block.kind == "heading":
+            section, wanted = section + 1, not _BACK_MATTER.fullmatch(block.clean())
+        elif wanted and block.kind in ("paragraph", "item"):
+            body.append(block)
+            sections.append(section)
+    body = body or blocks
+    return body, sections if len(set(sections)) > 2 else list(range(len(body)))
 
 
 def _split(block: Block, language: str) -> Iterator[tuple[int, str]]:

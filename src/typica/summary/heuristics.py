@@ -35,14 +35,15 @@ def near_end(document: Document) -> Floats:
     return np.exp(-20 * np.arange(len(document))[::-1] / len(document))
 
 
-def first_paragraph(document: Document) -> Floats:
-    """It is in the first paragraph."""
-    return (document.paragraph == document.paragraph[0]).astype(float)
+def first_section(document: Document) -> Floats:
+    """It is in the first section or, in a text without headings, the first paragraph."""
+    return (document.section == document.section[0]).astype(float)
 
 
-def last_paragraph(document: Document) -> Floats:
-    """It is in the last paragraph."""
-    return (document.paragraph == document.paragraph[-1]).astype(float)
+def last_section(document: Document) -> Floats:
+    """It is in the last one, in full if that has five sentences, as a conclusion would."""
+    last = document.section == document.section[-1]
+    return last * min(1.0, (np.count_nonzero(last) - 1) / 4)
 
 
 def paragraph_start(document: Document) -> Floats:
@@ -157,8 +158,8 @@ HEURISTICS: dict[str, Heuristic] = {
         first_sentence,
         near_start,
         near_end,
-        first_paragraph,
-        last_paragraph,
+        first_section,
+        last_section,
         paragraph_start,
         paragraph_end,
         title_words,

@@ -68,11 +68,12 @@ _OPENERS = {
     "sv": "han hon detta dessa men dock därför dessutom och",
     "ru": "он она оно они это эти но однако поэтому также и а",
 }
-# In "this paper shows" and "it is known that", the first word points at no earlier sentence.
+# "This paper shows", "it is known that" and "thus we propose" can be read without what went before.
 _SELF_CONTAINED = re.compile(
     r"this (?:\w+ )?(?:paper|article|report|study|work|document|chapter|section|note|book|guide|page"
     r"|manual|thesis|essay|letter|memo|survey|review|post|project|research|year|week|month|morning)\b"
     r"|it (?:is|was|has been|seems|turns out) (?:\w+ ){0,3}(?:that|to)\b"
+    r"|(?:thus|therefore|hence|consequently) we (?:propose|introduce|present)\b"
 )
 _LEANING_PHRASE = re.compile(
     r"(?:for (?:example|instance)|in (?:addition|contrast|other words)|as a result"
@@ -126,7 +127,7 @@ def carry_content(words: Sequence[str], language: str) -> list[bool]:
     """Say which words are neither function words nor numbers. Without a list, short ones are not."""
     if listed := function_words(language):
         return [word not in listed and len(word) > 1 and not word.isdigit() for word in words]
-    return [(len(word) > 3 or word >= "\u3400") and not word.isdigit() for word in words]
+    return [len(word) >= _shortest_content(word) and not word.isdigit() for word in words]
 
 
 def stems(words: Sequence[str], language: str) -> list[str]:
@@ -148,6 +149,11 @@ def dangles(sentence: str, language: str) -> bool:
     if words[0] in _openers(language):
         return not sentence.startswith("IT ") and not _SELF_CONTAINED.match(opening)
     return bool(_LEANING_PHRASE.match(opening))
+
+
+def _shortest_content(word: str) -> int:
+    """Han and Hangul write a syllable as a character; Semitic and Indic scripts omit vowels."""
+    return 1 if word >= "\u3400" else 3 if word >= "\u0590" else 4
 
 
 @cache

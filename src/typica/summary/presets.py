@@ -13,9 +13,9 @@ DEFAULT_FILE = Path(__file__).with_name("default.json")
 
 # Edmundson's lists were never published whole. These follow his classes: superlatives, words of
 # conclusion and of value for a bonus; hedges, belittling words and asides for a stigma.
-_BONUS = """significant important essential key main major principal best greatest novel new propose
+BONUS = """significant important essential key main major principal best greatest novel new propose
 present introduce show demonstrate conclude conclusion result find purpose aim paper improve"""
-_STIGMA = """hardly impossible perhaps maybe possibly unclear insignificant trivial obviously example
+STIGMA = """hardly impossible perhaps maybe possibly unclear insignificant trivial obviously example
 instance figure table see note footnote incidentally thank"""
 
 
@@ -33,12 +33,12 @@ def preset(method: str) -> dict[str, Any]:
             "stigma_words": -1.0,
             "title_words": 1.0,
             "heading_words": 0.25,
-            "first_paragraph": 0.25,
-            "last_paragraph": 0.25,
+            "first_section": 0.25,
+            "last_section": 0.25,
             "paragraph_start": 0.25,
             "paragraph_end": 0.125,
         }
-        cues = dict.fromkeys(_BONUS.split(), 0.25) | dict.fromkeys(_STIGMA.split(), -0.25)
+        cues = dict.fromkeys(BONUS.split(), 0.25) | dict.fromkeys(STIGMA.split(), -0.25)
         return {"weights": weights, "cues": stemmed(cues, "en")}
     raise InputError(
         f"Unknown method {method!r}. Use {', '.join(METHODS)} or the file of a fitted summarizer."

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from typica.base.errors import InputError
 from typica.base.files import PathLike
 from typica.summary.document import Document, Floats
 
@@ -18,6 +19,13 @@ class Sentence(str):
     score: float
     shares: dict[str, float]
     """What each heuristic added to the score, largest in size first."""
+
+    def explanation(self, most: int | None = None) -> str:
+        """Put the `most` largest shares into words."""
+        shares = [
+            f"{name} {share:+.2f}" for name, share in self.shares.items() if abs(share) >= 0.005
+        ]
+        return ", ".join(shares[:most]) or "no heuristic applies"
 
 
 class Summary:
@@ -38,6 +46,17 @@ class Summary:
         shares = zip(self.names, self.shares[number].tolist(), strict=True)
         sentence.shares = {n: s for n, s in sorted(shares, key=lambda pair: -abs(pair[1])) if s}
         return sentence
+
+    def require_sentences(self, name: str, words: int | None) -> None:
+        """Say why the summary of the document `name` is empty, if it is."""
+        if not len(self.document.stem):
+            raise InputError(
+                f"{name}: there is no text to summarize. Check that it is the right file."
+            )
+        if not self.sentences:
+            raise InputError(
+                f"{name}: every sentence has more words than {words}. Allow more words."
+            )
 
     def page(self) -> Any:
         """Return the `typica.report.Page` with the sentences highlighted in the text."""

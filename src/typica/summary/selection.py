@@ -10,7 +10,7 @@ from typica.summary.languages import dangles
 _FINE, _AWKWARD, _REPEAT = range(3)
 _FRAGMENT_WORDS = 4
 _REPEATED_SHARE = 0.6
-_OVERLAP_COST = 2.0  # In standard deviations of the score, for a sentence that says nothing new.
+_OVERLAP_COST = 1.0  # In standard deviations of the score, for a sentence that says nothing new.
 
 
 def select(

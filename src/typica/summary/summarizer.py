@@ -83,7 +83,7 @@ class Summarizer:
         for name, sign, cues in zip(CUE_HEURISTICS, (1.0, -1.0), (bonus, stigma), strict=True):
             if not isinstance(cues, Mapping):
                 cues = dict.fromkeys([cues] if isinstance(cues, str) else cues, _OWN_CUE_WEIGHT)
-            if cues:
+            if stemmed(cues, self.cue_language):
                 self.own_cues |= {cue: sign * abs(weight) for cue, weight in cues.items()}
                 self.weights.setdefault(name, sign)
         known = [*HEURISTICS, *CUE_HEURISTICS, *self.own_heuristics]

@@ -20,7 +20,7 @@ _UNREAD = frozenset([".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".pages"]
 _HTML = re.compile(
     r"\s*<(?:!doctype|!--|\?xml|(?:html|head|body|main|article|div|p|h\d)[\s>])", re.I
 )
-_MARKDOWN = re.compile(r"^(?:#{1,6} +\S|```)|\]\(https?:|\A---\r?\n\w+:", re.M)
+_MARKDOWN = re.compile(r"^(?:#{1,6} +\S|```)|\]\(https?:|\A---[\r\n]+\w+:", re.M)
 
 
 def parse_prose(source: str, format: str | None = None) -> Prose:

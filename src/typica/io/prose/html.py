@@ -96,6 +96,10 @@ class _Page(HTMLParser):
             self.block.add(unescape(piece), place, place + len(piece))
             place += len(piece)
 
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        # Browsers take "<![" for a comment; the standard parser raises on most that follow it.
+        return self.parse_bogus_comment(i)
+
     def _place(self) -> int:
         line, column = self.getpos()
         return self.shift + self.starts[line - 1] + column

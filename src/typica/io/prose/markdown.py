@@ -9,7 +9,7 @@ from markdown_it.token import Token
 from typica.io.prose.blocks import Block, Kind, line_starts
 from typica.io.prose.html import html_blocks
 
-_FRONT_MATTER = re.compile(r"---\r?\n(\w+:.*?\n)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S)
+_FRONT_MATTER = re.compile(r"---[\r\n]+(\w+:.*?[\r\n])(?:---|\.\.\.)[ \t]*(?:[\r\n]|\Z)", re.S)
 _TITLE = re.compile(r"^title:[ \t]*[\"']?(.+?)[\"']?\s*$", re.M)
 _LINK_TARGET = re.compile(r"\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])?")
 _LINE_MARKERS = re.compile(r"(?:[\s>]|(?:[-*+]|\d+[.)]|#+)(?=\s))*")

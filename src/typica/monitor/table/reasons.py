@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from typica.monitor.table.features import UNSEEN, Feature
 from typica.oneclass.guarded.blame import Blame, blame
 from typica.oneclass.guarded.evidence import Cause
 from typica.oneclass.guarded.model import GuardedModel
+from typica.phonetics.spelling import NearMisses
 
 CellText = Callable[[int, str], str]
 """The text of a cell, by its row among those explained and its column's name."""
@@ -52,10 +54,17 @@ def usual_ranges(model: GuardedModel, width: int) -> tuple[list[float], list[flo
     return low.tolist(), high.tolist()
 
 
+@lru_cache(maxsize=32)
+def _near_misses(levels: tuple[str, ...]) -> NearMisses:
+    """Index a column's categories once, not for every chunk of a file."""
+    return NearMisses(levels)
+
+
 class _Writer:
     def __init__(self, model: GuardedModel, features: Sequence[Feature], cell: CellText) -> None:
         self.features, self.cell = features, cell
         self.low, self.high = usual_ranges(model, len(features))
+        self.near_misses: dict[int, NearMisses] = {}
 
     def single(self, row: int, column: int, value: float, cause: int) -> str:
         feature, low, high = self.features[column], self.low[column], self.high[column]
@@ -67,7 +76,7 @@ class _Writer:
         if cause == Cause.FILLED:
             return f"{name} holds {quoted(self.cell(row, feature.column))}, but was always empty"
         if cause == Cause.LEVEL:
-            return f"{self._stated(row, column, value)} was never seen"
+            return f"{self._stated(row, column, value)} was never seen{self._meant(row, column)}"
         if feature.aspect == "years out of range":
             side = "later" if value > 0 else "earlier"
             return f"{name} {quoted(self.cell(row, feature.column))} is years {side} than usual"
@@ -100,6 +109,15 @@ class _Writer:
             about = "about " if feature.levels is None and not math.isnan(expected) else ""
             clause += f" (expected {about}{usual})" if others else f" ({about}{usual} is usual)"
         return clause + ("; other columns are a little off too" if diffuse else "")
+
+    def _meant(self, row: int, column: int) -> str:
+        feature = self.features[column]
+        if feature.aspect or not feature.levels:  # A weekday is worked out, so never misspelled.
+            return ""
+        if column not in self.near_misses:
+            self.near_misses[column] = _near_misses(tuple(feature.levels))
+        meant = self.near_misses[column].meant(self.cell(row, feature.column))
+        return f" (did you mean {quoted(meant, 40)}?)" if meant else ""
 
     def _stated(self, row: int, column: int, value: float) -> str:
         feature = self.features[column]

@@ -1,0 +1,9 @@
+from .arpabet import Pronunciation as Pronunciation
+from .dictionary import Dictionary as Dictionary
+from .letters.model import LetterToSound as LetterToSound
+from .lexicons import export_lexicon as export_lexicon
+from .spelling import NearMisses as NearMisses
+from .words import homophones as homophones
+from .words import pronounce as pronounce
+from .words import rhymes as rhymes
+from .words import sounds_like as sounds_like

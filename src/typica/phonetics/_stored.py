@@ -1,0 +1,4 @@
+CLASSES = {
+    "LetterToSound": "letters.model:LetterToSound",
+    "NGrams": "letters.ngrams:NGrams",
+}
