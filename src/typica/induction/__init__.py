@@ -1,0 +1,5 @@
+"""Inductive probability: prediction by shortest description, with lengths in bits."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,9 @@
+from .context_tree import ContextTree as ContextTree
+from .hypotheses import Hypotheses as Hypotheses
+from .hypotheses import Theory as Theory
+from .kolmogorov import complexity as complexity
+from .kolmogorov import distance as distance
+from .polynomial import PolynomialMDL as PolynomialMDL
+from .programs.language import Language as Language
+from .programs.mixture import ProgramMixture as ProgramMixture
+from .programs.operators import Operator as Operator

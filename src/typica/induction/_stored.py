@@ -1,0 +1,1 @@
+CLASSES = {"ContextTree": "context_tree:ContextTree", "PolynomialMDL": "polynomial:PolynomialMDL"}

@@ -1,0 +1,146 @@
+"""The evidence against single lines, and its reasons."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from typica.base.wording import quoted
+from typica.monitor.kind import DRIVER, INTERNAL
+from typica.monitor.logs.content import Content, Interpreter, Reading
+from typica.monitor.logs.reader import Events, Records, Shape
+from typica.monitor.logs.rhythm import NEW_SLOTS, STRETCH, Rhythm, Tally
+from typica.monitor.logs.scanning import Array
+from typica.monitor.sessions.model import ORDER_HANDICAP, order_tree
+from typica.monitor.sessions.weighing import Weighing, duration, sparse
+
+EVIDENCE = (
+    "new message",
+    "odd value",
+    "burst",
+    "odd count",
+    "silence",
+    "missing message",
+    "odd order",
+)
+HANDICAPS = (0, 0, 0, 0.5, 0, 0.5, ORDER_HANDICAP)
+TEXT, TEMPLATE = INTERNAL + "text", INTERNAL + "template"
+QUOTED = 160
+
+_DEPTH = 2
+_ORDINARY_BITS = 4
+_MOST_ORDER_LINES = 100_000
+
+
+class LineModel:
+    def __init__(self, shapes: Sequence[Shape], events: Events, timed: bool) -> None:
+        self.content, ids = Content.of(shapes, events)
+        kinds = len(self.content.templates)
+        self.rhythm = Rhythm(ids, events.gaps, kinds, timed)
+        self.order = order_tree(kinds + 1, _DEPTH).update(ids[-_MOST_ORDER_LINES:])
+
+    def start(self) -> dict[str, Any]:
+        """Return the state of a new stream."""
+        return {"rhythm": self.rhythm.start(), "recent": np.zeros(0, np.int32)}
+
+    def evidence(
+        self, events: Events, reading: Reading, keys: Array, state: dict[str, Any]
+    ) -> tuple[Array, Tally, Array]:
+        """Return a row for each of `EVIDENCE`, the tally, and the symbols with those before."""
+        counts, new = self.content.templates.counts, reading.ids < 0
+        slots = np.where(new, len(counts) + (keys % NEW_SLOTS)[events.shapes], reading.ids)
+        tally = self.rhythm.tally(slots, events.gaps, state["rhythm"])
+        before = state["recent"][: 0 if np.isnan(events.gaps[:1]).any() else None]
+        symbols = np.concatenate([before, np.where(new, len(counts), reading.ids)])
+        state["recent"] = symbols[-_DEPTH:].copy()
+        # Only what the lines before add counts: that a message is rare is no matter of order.
+        bits = self.order.surprise_each(symbols, [len(symbols)])[len(before) :]
+        bits -= np.log2(counts.sum() / counts)[reading.ids] + _ORDINARY_BITS
+        order = np.where(new, 0, np.maximum(bits, 0) / 2)
+        order[: _DEPTH - len(before)] = 0
+        rhythm = self.rhythm.evidence(slots, events.gaps, tally)
+        return np.array([reading.message, reading.value, *rhythm, order]), tally, symbols
+
+    def held_out(self, shapes: Sequence[Shape], events: Events) -> Array:
+        reading = self.content.read_good(shapes, events)
+        return self.evidence(events, reading, np.arange(len(shapes)), self.start())[0]
+
+
+class LineJudge:
+    """Turns the records of a check or a stream into batches of findings."""
+
+    def __init__(
+        self, model: LineModel, weighing: Weighing, rate: float, with_columns: bool = False
+    ):
+        self.model, self.weighing, self.rate, self.with_columns = (
+            model,
+            weighing,
+            rate,
+            with_columns,
+        )
+        self.interpreter, self.state = Interpreter(model.content), model.start()
+
+    def take(self, records: Records, file: str | None) -> pl.DataFrame:
+        reading, count = self.interpreter.read(records), len(records)
+        keys = np.array(records.keys, np.int64)
+        evidence, tally, symbols = self.model.evidence(records.events, reading, keys, self.state)
+        p_values, strangeness, nats = self.weighing.judge(evidence)
+        odd = np.flatnonzero(p_values <= self.rate)
+        kinds = self.weighing.blame(nats[:, odd], self.rate)
+        rows = odd.tolist()
+        reasons = [
+            f"{self._why(kind, row, records, reading, tally, symbols)}: "
+            + quoted(records.text(row), QUOTED)
+            for kind, row in zip(kinds, rows, strict=True)
+        ]
+        shapes = range(len(keys))
+        templates = pl.Series(
+            [self.interpreter.template(records, s) for s in shapes], dtype=pl.String
+        )
+        items, lines = records.times(), pl.Series(records.lines)
+        if (untimed := items == "").any():
+            items = lines.cast(pl.String).zip_with(untimed, items)
+        columns = {
+            "item": items,
+            "file": pl.repeat(file, count, dtype=pl.String, eager=True),
+            "line": lines,
+            "p_value": p_values,
+            "strangeness": strangeness,
+            "reason": sparse(count, odd, reasons),
+            DRIVER: sparse(count, odd, [EVIDENCE[kind] for kind in kinds]),
+            TEXT: sparse(count, odd, [records.text(row, whole=True)[:8000] for row in rows]),
+            TEMPLATE: templates.gather(records.events.shapes),
+        }
+        if self.with_columns:
+            texts = pl.Series(records.texts(), dtype=pl.String)
+            columns |= {"template": columns[TEMPLATE], "text": texts}
+        return pl.DataFrame(columns)
+
+    def _why(
+        self, kind: int, row: int, records: Records, reading: Reading, tally: Tally, symbols: Array
+    ) -> str:
+        content, rhythm, template = self.model.content, self.model.rhythm, reading.ids[row]
+        texts = content.templates.texts
+        match EVIDENCE[kind]:
+            case "new message":
+                return self.interpreter.why_new(records, row)
+            case "odd value":
+                return content.why_value(records, reading, row)
+            case "burst" | "odd count" as name:
+                which = int(name == "odd count")
+                within = f"{STRETCH} lines" if which else duration(rhythm.window)
+                usual = f"at most {rhythm.peaks[which, template]:,}" if template >= 0 else "none"
+                return f"{name}: {tally[which][row]:,} of these within {within}, where {usual} are usual"
+            case "silence":
+                gap, usual = duration(records.events.gaps[row]), duration(rhythm.longest)
+                return f"silence of {gap} before this line, where at most {usual} is usual"
+            case "missing message":
+                late = tally.overdue[row]
+                return (
+                    f"{quoted(texts[rhythm.regular[late]], 80)} comes every "
+                    f"{duration(rhythm.periods[late])}, but not in the {duration(rhythm.limits[late])} before"
+                )
+        place = len(symbols) - len(records) + row
+        usual = texts[self.model.order.probabilities(symbols[place - _DEPTH : place])[:-1].argmax()]
+        return f"odd order: {quoted(usual, 80)} usually comes here"

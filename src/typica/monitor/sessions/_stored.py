@@ -1,0 +1,5 @@
+CLASSES = {
+    "SessionModel": "model:SessionModel",
+    "SessionNormal": "normal:SessionNormal",
+    "Weighing": "weighing:Weighing",
+}
