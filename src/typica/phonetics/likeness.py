@@ -53,9 +53,9 @@ def swap_cost(one: str, other: str) -> float:
         apart = sum(abs(x - y) for x, y in zip(_VOWELS[a], _VOWELS[b], strict=True))
         return (a != b) * min(0.3 + 0.07 * apart, 0.9) + _STRESS_COST * (one[2:] != other[2:])
     if a in _CONSONANTS and b in _CONSONANTS:
-        place, manner, voice = zip(_CONSONANTS[a], _CONSONANTS[b], strict=True)
-        apart = 0.07 * min(abs(place[0] - place[1]), 4) + 0.12 * (voice[0] != voice[1])
-        return (a != b) * (0.25 + apart + 0.35 * (manner[0] != manner[1]))
+        (place, manner, voice), (place_b, manner_b, voice_b) = _CONSONANTS[a], _CONSONANTS[b]
+        apart = 0.07 * min(abs(place - place_b), 4) + 0.12 * (voice != voice_b)
+        return (a != b) * (0.25 + apart + 0.35 * (manner != manner_b))
     return 0.6 if {a, b} in _GLIDES else 2 * GAP_COST
 
 

@@ -2,8 +2,10 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -128,19 +130,13 @@ class Document:
         return Pairs(codes, pair[once], sentence[once], content[once])
 
     def _index_words(self) -> None:
-        words = languages.tokens(languages.BREAK.join(self.sentences))
-        distinct = [word for word in dict.fromkeys(words) if word != languages.BREAK]
-        numbers = dict(zip(distinct, range(len(distinct)), strict=True))
-        numbers[languages.BREAK] = -1
-        word = np.fromiter(map(numbers.__getitem__, words), np.intp, len(words))
-        self.sentence = np.cumsum(word < 0)[word >= 0]
-        word = word[word >= 0]
-        self.vocabulary: dict[str, int] = {}
-        stem_numbers = [
-            self.vocabulary.setdefault(stem, len(self.vocabulary))
-            for stem in languages.stems(distinct, self.language)
-        ]
-        self.stem = np.array(stem_numbers, np.intp)[word]
+        # The opening break makes breaks number 0.
+        numbers, word = _numbered(languages.tokens("\n" + "\n".join(self.sentences)))
+        distinct = list(numbers)[1:]
+        self.sentence = np.cumsum(word == 0)[word > 0] - 1
+        word = word[word > 0] - 1
+        self.vocabulary, stem_numbers = _numbered(languages.stems(distinct, self.language))
+        self.stem = stem_numbers[word]
         self.content = np.array(languages.carry_content(distinct, self.language), bool)[word]
         self.lengths = np.bincount(self.sentence, minlength=len(self))
 
@@ -153,6 +149,13 @@ def first_uses(keys: Integers) -> NDArray[np.bool_]:
     first = np.zeros(len(keys), bool)
     first[np.unique(keys, return_index=True)[1]] = True
     return first
+
+
+def _numbered(words: list[str]) -> tuple[dict[str, int], Integers]:
+    """Number the distinct words in order of appearance, and return each word's number too."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    found = np.fromiter(map(numbers.__getitem__, words), np.intp, len(words))
+    return dict(numbers), found
 
 
 def _prose(text: Source, format: str | None) -> Prose:

@@ -134,7 +134,7 @@ def _softmax_regression(
     def loss(step: Floats) -> tuple[float, Floats]:
         logs = log_softmax(design @ (start + scale * step))
         gradient = scale * ((np.exp(logs) - target) @ design) + step
-        return step @ step / 2 - target @ logs, gradient
+        return float(step @ step / 2 - target @ logs), gradient
 
     step = optimize.minimize(loss, np.zeros(len(start)), jac=True, method="L-BFGS-B", tol=1e-7).x
     return start + scale * step

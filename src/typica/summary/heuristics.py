@@ -12,11 +12,16 @@ from typica.summary.document import Document, Floats, Integers
 Heuristic = Callable[[Document], ArrayLike]
 
 _LUHN_GAP = 4
-_CLUTTER = re.compile(r"[(\[][^()\[\]]{0,200}[)\]]|[\d=<>{}|/\\_^+*]+|\?")
+_CLUTTER = np.isin(np.arange(256), list(b"0123456789()[]{}<>=|/\\_^+*"))
+_OWN_NAMES = "paper work article report study note"
+_ANNOUNCING_VERBS = (
+    "propose present introduce describe develop investigate study explore examine report address"
+)
 _ANNOUNCING = re.compile(
-    r"(?:[Ww]e|I|[Tt]his (?:paper|work|article|report|study|note))(?:,? [a-z]+){0,2},? "
-    r"(?:propos|present|introduc|describ|develop|investigat|stud|explor|examin|report|address)"
-    r"|In this (?:paper|work|article|report|study)"
+    r"(?:[Ww]e|I|[Tt]his (?:{names}))(?:,? [a-z]+){{0,2}},? (?:{verbs})|In this (?:{names})".format(
+        names="|".join(_OWN_NAMES.split()),
+        verbs="|".join(verb.rstrip("ey") for verb in _ANNOUNCING_VERBS.split()),
+    )
 )
 
 
@@ -132,21 +137,18 @@ def long(document: Document) -> Floats:
 
 def clutter(document: Document) -> Floats:
     """It is taken up by brackets, digits and symbols."""
-    sentences = document.sentences
-    ends = np.cumsum([len(sentence) + 1 for sentence in sentences])
-    spans = np.array([m.span() for m in _CLUTTER.finditer("\n".join(sentences))], np.intp)
-    starts, stops = spans.reshape(-1, 2).T
-    taken = np.bincount(np.searchsorted(ends, starts, "right"), stops - starts, len(sentences))
-    return np.sqrt(np.minimum(taken / np.diff(ends, prepend=0), 1))
+    text = np.frombuffer("\n".join(document.sentences).encode("ascii", "replace") + b"\n", np.uint8)
+    ends = np.flatnonzero(text == 10)
+    taken = np.bincount(np.searchsorted(ends, np.flatnonzero(_CLUTTER.take(text))), None, len(ends))
+    return np.sqrt(taken / np.diff(ends, prepend=-1))
 
 
 def announcement(document: Document) -> Floats:
     """It says in English what the text does ("we propose"); later such sentences count less."""
     values = np.zeros(len(document))
-    hinted = np.isin(
-        document.stem, document.numbers_of("we i paper work article report study note")
-    )
-    candidates = np.unique(document.sentence[hinted]).tolist()
+    hinted = np.zeros(len(document.vocabulary) + 1, bool)
+    hinted[document.numbers_of(f"{_ANNOUNCING_VERBS} {_OWN_NAMES}")] = True
+    candidates = np.flatnonzero(document.total(hinted[document.stem])).tolist()
     found = [index for index in candidates if _ANNOUNCING.search(document.sentences[index])]
     values[found] = 1 / (1 + np.arange(len(found)))
     return values
@@ -196,4 +198,4 @@ def _room(document: Document) -> Floats:
 
 
 def _scaled(values: Floats | Integers) -> Floats:
-    return values / (values.max() or 1.0)
+    return np.asarray(values / (values.max() or 1.0), float)

@@ -80,23 +80,35 @@ _LEANING_PHRASE = re.compile(
     r"|on the other hand|the (?:former|latter))\b(?! (?:to|of)\b)"
 )
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # Here each character counts as a word.
-_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
-_TOKEN = re.compile(f"(?:[^\\W_{_UNSPACED}]|[{_MARKS}])+|[{_UNSPACED}\n]")
-_BEYOND_LATIN = re.compile("[\u0300-\u036f\u0400-\u1dff\u3040-\u9fff]")
-_SIMPLE_TOKEN = re.compile(r"[^\W_]+|\n")
-BREAK = "\n"
+BREAK = "|"
+_UNSPACED = re.compile("([\u3040-\u30ff\u3400-\u9fff])")  # Here each character counts as a word.
+_ASCII = bytes(range(128))
+_GAPS = bytes(
+    code if code > 127 or code == 10 or chr(code).isalnum() else 32 for code in range(256)
+)
+_FEW_MARKS = 30
 
 
 def tokens(text: str) -> list[str]:
     """Return the words in lower case, and `BREAK` for each line break.
 
-    >>> tokens("Naïve pumps\\n水泵")
-    ['naïve', 'pumps', '\\n', '水', '泵']
+    Work on bytes is several times faster here than a regular expression.
+
+    >>> tokens("Naïve “pumps”\\n水泵")
+    ['naïve', 'pumps', '|', '水', '泵']
     """
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("\xad", "")
-    return (_TOKEN if _BEYOND_LATIN.search(text) else _SIMPLE_TOKEN).findall(text.lower())
+        foreign = set(text.encode(errors="ignore").translate(None, _ASCII).decode())
+        marks = [mark for mark in foreign if unicodedata.category(mark)[0] not in "LMN"]
+        for mark in marks[:_FEW_MARKS]:
+            text = text.replace(mark, " ")
+        if len(marks) > _FEW_MARKS:
+            text = text.translate(dict.fromkeys(map(ord, marks), " "))
+        if _UNSPACED.search("".join(foreign)):
+            text = " ".join(_UNSPACED.split(text))
+    spaced = text.lower().encode(errors="ignore").translate(_GAPS).decode()
+    return spaced.replace("\n", f" {BREAK} ").split()
 
 
 def resolve(language: str | None, sample: str) -> str:
@@ -110,7 +122,7 @@ def resolve(language: str | None, sample: str) -> str:
             f"Unknown language {language!r}. Give a code such as en or de."
             + did_you_mean(asked, codes)
         )
-    words = tokens(sample.replace(BREAK, " "))
+    words = tokens(sample.replace("\n", " "))
     hits = {code: sum(map(function_words(code).__contains__, words)) for code in _FUNCTION_WORDS}
     best = max(hits, key=hits.__getitem__)
     if hits[best] >= 0.15 * len(words) and hits[best] > hits["en"]:

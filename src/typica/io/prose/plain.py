@@ -10,7 +10,9 @@ _ENDS = tuple(".!?…。！？؟।։።")
 _CLOSERS = "\"'”’»«“)]」』）*_"
 _BULLET = re.compile(r"(?:[-*+•◦▪‣]|\(?(?:\d{1,2}|[a-z])[.)])\s+")
 _RULE = re.compile(r"[-=~_*#^ ]{3,}")
-_INNER_END = re.compile(r"[.!?](?<=[^\W\dA-Z]{3}.)[\"”]? +[\"“]?[A-ZÀ-ÞА-ЯΑ-Ω]|[。！？।؟]\s?\w")
+_INNER_END = re.compile(
+    r"[.!?。！？।؟](?:(?<=[^\W\dA-Z]{3}.)[\"”]? +[\"“]?[A-ZÀ-ÞА-ЯΑ-Ω]|(?<![.!?]) ?\w)"
+)
 _WIDEST_WRAP = 200
 _LONGEST_HEADING = 130
 
@@ -19,6 +21,8 @@ class _Line(NamedTuple):
     text: str
     start: int
     indent: int
+    finished: bool
+    """Whether it ends as a sentence does."""
 
 
 def line_blocks(source: str) -> list[Block]:
@@ -44,7 +48,7 @@ def plain_blocks(source: str) -> list[Block]:
         for line, after in pairwise(lines)
         if _is_full(line, after, width) and not _RULE.fullmatch(after.text)
     ]
-    unfinished = sum(not _is_finished(line.text) for line, _ in pairs)
+    unfinished = sum(not line.finished for line, _ in pairs)
     wrapped = width <= _WIDEST_WRAP and unfinished > 0.4 * len(pairs)
     sentence_lines = (
         not wrapped
@@ -69,7 +73,9 @@ def _runs(source: str) -> list[list[_Line]]:
     for raw in source.splitlines(keepends=True):
         if text := raw.strip():
             indent = raw.index(text[0])
-            runs[-1].append(_Line(text, start + indent, indent))
+            runs[-1].append(
+                _Line(text, start + indent, indent, text.rstrip(_CLOSERS).endswith(_ENDS))
+            )
         elif runs[-1]:
             runs.append([])
         start += len(raw)
@@ -104,16 +110,11 @@ def _blocks(
                 blocks += block.close()
                 block = Block("item") if bullet else Block("paragraph", sentence_lines)
                 before = None
-        if before is not None:
-            block.add(_joint(before.text) if runs_on else "\n", line.start, line.start)
+        joint = "" if before is None else _joint(before.text) if runs_on else "\n"
         skipped = bullet.end() if bullet else 0
-        block.add(line.text[skipped:], line.start + skipped)
+        block.add(joint + line.text[skipped:], line.start + skipped - len(joint))
         before = line
     return blocks + block.close()
-
-
-def _is_finished(text: str) -> bool:
-    return text.rstrip(_CLOSERS).endswith(_ENDS)
 
 
 def _is_full(line: _Line, after: _Line, width: int) -> bool:
@@ -122,7 +123,7 @@ def _is_full(line: _Line, after: _Line, width: int) -> bool:
 
 
 def _runs_on(line: _Line, after: _Line, width: int, wrapped: bool) -> bool:
-    if _is_finished(line.text):
+    if line.finished:
         return wrapped and _is_full(line, after, width) and after.indent <= line.indent
     if line.text.endswith(":") and _BULLET.match(after.text):
         return False
@@ -133,8 +134,8 @@ def _is_heading(
     line: _Line, after: _Line | None, width: int, wrapped: bool, may_head: bool, first: bool
 ) -> bool:
     if after is not None and _RULE.fullmatch(after.text):
-        return not _is_finished(line.text) or len(after.text) == len(line.text)
-    if _is_finished(line.text) or line.text.endswith((",", ";", ":")) or line.text[0].islower():
+        return not line.finished or len(after.text) == len(line.text)
+    if line.finished or line.text.endswith((",", ";", ":")) or line.text[0].islower():
         return False
     if not may_head or len(line.text) > (_LONGEST_HEADING if first else 0.6 * _LONGEST_HEADING):
         return False

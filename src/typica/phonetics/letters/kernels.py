@@ -166,7 +166,7 @@ def follow(trie: tuple, node: int, wanted: int) -> tuple[int, int]:
         if child < first[node + 1] and token[child] == wanted:
             return child, total + cost[child]
         total += backoff[node]
-        node = np.int64(links[node])
+        node = links[node]
     return wanted + 1, total + cost[wanted + 1]
 
 
