@@ -21,6 +21,7 @@ _MAIN_JOB = ("demo", "learn", "check", "show", "watch", "review")
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run one command and exit: 0 when it ran, 1 for `--fail`, 2 for bad input or usage."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that scratch files are removed.
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:] if arguments is None else arguments))
 
 

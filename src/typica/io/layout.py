@@ -199,4 +199,11 @@ def _is_axis(first: Sequence[str], rest: list[Sequence[str]], valued: list[int])
         years = len(axis) > 2 and set(steps) == {1} and 1900 < axis[0] < 2100
         return years or (counting and (fractions or len(axis) > 4))
     even = max(steps) - min(steps) <= 0.02 * abs(steps[0])
-    return even or sum(row in (sorted(row), sorted(row)[::-1]) for row in others) < len(others) / 10
+    full = [row for row in others if len(row) == len(axis)]
+    # Over rows that rise too, as growth curves do, an axis lies far outside their range.
+    apart = sum(
+        not 2 * min(cells) - max(cells) <= place <= 2 * max(cells) - min(cells)
+        for place, cells in zip(axis, zip(*full, strict=True), strict=False)
+    )
+    unsorted = sum(row in (sorted(row), sorted(row)[::-1]) for row in others) < len(others) / 10
+    return even or unsorted or (len(full) >= 3 and 2 * apart > len(axis))

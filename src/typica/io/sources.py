@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -35,8 +35,17 @@ TABLE_ENDINGS = frozenset(
 def names_files(source: Any) -> bool:
     """Say whether `source` is a path or a list of paths, as opposed to data in memory."""
     if isinstance(source, list | tuple):
-        return bool(source) and all(isinstance(item, str | os.PathLike) for item in source)
+        paths = bool(source) and all(isinstance(item, str | os.PathLike) for item in source)
+        return paths and not _are_texts(source[:20])
     return isinstance(source, str | os.PathLike)
+
+
+def _are_texts(items: Sequence[Any]) -> bool:
+    """Tell a list of documents or log lines from a list of paths."""
+    if not all(isinstance(item, str) for item in items) or any(map(os.path.exists, items)):
+        return False
+    wordy = (item for item in items if item.count(" ") >= 3 or "\n" in item)
+    return 2 * sum(ending(item) not in TABLE_ENDINGS for item in wordy) > len(items)
 
 
 def ending(path: str) -> str:

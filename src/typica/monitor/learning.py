@@ -62,7 +62,7 @@ def learn(
         Learn a separate normal for each value of this column.
     session : str, optional
         For logs: a regular expression that finds the key of a line's session.
-    detector : str, optional
+    detector : str or estimator, optional
         A detector of `typica.oneclass` to use in place of the default.
     backbone : str or path, optional
         For photos: the pretrained network, by its name on huggingface.co or its folder.

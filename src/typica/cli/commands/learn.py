@@ -50,7 +50,8 @@ def command(
     session
         For logs: a regular expression that finds the key of a line's session.
     detector
-        A one-class model to use in place of the default.
+        A one-class model in place of the default: svdd, ocsvm, knn, nnd, kcenters, gaussian,
+        mixture, parzen, poisson, kmeans, lvq, som, typicality or bottleneck.
     backbone
         For photos: the pretrained network, by its name on huggingface.co or its folder.
     align

@@ -71,6 +71,8 @@ class GuardedModel:
         self.relations = RangeGuard(self.misfits(features, values, own=True))
 
         self.joint = joint
+        if hasattr(joint, "know_units"):  # A model of counts needs the raw values back.
+            joint.know_units(self.encoding)
         own = np.sort(joint.fit(features, sample, n_jobs))[::-1]
         size = max(len(own) // 10, min(len(own) // 2, 10))
         tail = fit_tail(own[: size + few(len(own)) + 1, None], size, 0.1)
