@@ -5,10 +5,13 @@ from . import induction as induction
 from . import io as io
 from . import modes as modes
 from . import oneclass as oneclass
+from . import operators as operators
 from . import phonetics as phonetics
 from . import registration as registration
+from . import report as report
 from . import rules as rules
 from . import similarity as similarity
+from . import storage as storage
 from . import summary as summary
 from .base.errors import InputError as InputError
 from .monitor import Findings as Findings

@@ -1,0 +1,1 @@
+CLASSES = {"Surrogate": "model:Surrogate"}

@@ -1,0 +1,1 @@
+CLASSES = {"Layout": "layout:Layout", "OperatorRegressor": "regressor:OperatorRegressor"}

@@ -1,0 +1,111 @@
+"""The training loop: its schedule, its time budget, and checkpoints that resume."""
+
+import math
+import os
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from typica import storage
+from typica.base.errors import InputError
+from typica.base.files import PathLike, check_outputs
+from typica.base.progress import report_progress
+from typica.operators._torch import Tensor, nn, torch
+
+_WARM_UP = 0.05
+_CHECKPOINT_SECONDS = 30.0
+
+
+@dataclass
+class Training:
+    """Runs until `epochs` or `seconds` are used up, whichever comes first."""
+
+    model: nn.Module
+    loss_of: Callable[[Tensor], Tensor]
+    """Of the samples at the given positions."""
+    samples: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    epochs: float
+    seconds: float
+    seed: int
+    checkpoint: PathLike | None
+    fingerprint: str
+    """Of the data and the settings, so that a checkpoint resumes only its own run."""
+    history: list[float] = field(default_factory=list)
+    spent: float = 0.0
+
+    def run(self) -> list[float]:
+        """Train, and return the mean loss of each epoch."""
+        check_outputs([self.checkpoint])
+        self.optimiser = torch.optim.AdamW(
+            self.model.parameters(), betas=(0.9, 0.99), weight_decay=self.weight_decay, fused=True
+        )
+        if self.checkpoint is not None and os.path.exists(self.checkpoint):
+            self._resume(self.checkpoint)
+        start = saved = time.monotonic() - self.spent
+        while self._progress(len(self.history)) < 1:
+            order = np.random.default_rng([self.seed, len(self.history)]).permutation(self.samples)
+            batches, losses = torch.from_numpy(order).split(self.batch_size), []
+            for done, batch in enumerate(batches):
+                progress = self._progress(len(self.history) + (done + 0.5) / len(batches))
+                if progress >= 1 and losses:
+                    break
+                losses.append(self._step(batch, min(progress, 1)))
+                self.spent = time.monotonic() - start
+                report_progress("Training", progress, 1)
+            self.history.append(float(torch.stack(losses).mean()))
+            if not math.isfinite(self.history[-1]):
+                raise InputError("The training diverged. Choose a lower learning rate.")
+            over = self._progress(len(self.history)) >= 1
+            if self.checkpoint is not None and (
+                over or time.monotonic() - saved > _CHECKPOINT_SECONDS
+            ):
+                storage.save(self._state(), self.checkpoint)
+                saved = time.monotonic()
+        return self.history
+
+    def _progress(self, epochs: float) -> float:
+        return max(epochs / self.epochs, self.spent / self.seconds)
+
+    def _step(self, batch: Tensor, progress: float) -> Tensor:
+        rate = self.learning_rate * min(progress / _WARM_UP + 0.01, (1 - progress) / (1 - _WARM_UP))
+        self.optimiser.param_groups[0]["lr"] = rate
+        self.optimiser.zero_grad()
+        loss = self.loss_of(batch)
+        loss.backward()
+        self.optimiser.step()
+        return loss.detach()
+
+    def _state(self) -> dict[str, Any]:
+        moments = self.optimiser.state_dict()["state"]
+        return {
+            "fingerprint": self.fingerprint,
+            "history": self.history,
+            "spent": self.spent,
+            "weights": as_arrays(self.model.state_dict()),
+            "moments": {position: as_arrays(state) for position, state in moments.items()},
+        }
+
+    def _resume(self, path: PathLike) -> None:
+        state = storage.load(path, dict)
+        if state.get("fingerprint") != self.fingerprint:
+            raise InputError(
+                f"{path}: this checkpoint is from other data or settings. Name another file."
+            )
+        self.history, self.spent = state["history"], state["spent"]
+        self.model.load_state_dict(as_tensors(state["weights"]))
+        moments = {position: as_tensors(arrays) for position, arrays in state["moments"].items()}
+        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+
+
+def as_arrays(tensors: dict[str, Any]) -> dict[str, Any]:
+    return {name: tensor.detach().cpu().numpy() for name, tensor in tensors.items()}
+
+
+def as_tensors(arrays: dict[str, Any]) -> dict[str, Tensor]:
+    return {name: torch.tensor(array) for name, array in arrays.items()}
