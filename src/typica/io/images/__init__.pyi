@@ -10,4 +10,5 @@ from .image import luminance as luminance
 from .photos import PHOTO_ENDINGS as PHOTO_ENDINGS
 from .photos import read_photo as read_photo
 from .previews import encoded as encoded
+from .previews import middle_slices as middle_slices
 from .previews import to_bytes_range as to_bytes_range

@@ -85,15 +85,21 @@ def check_image_name(path: PathLike) -> str:
     raise InputError(f"{path}: end the name of an image in .png, .jpg, .tif, .nii or .nii.gz.")
 
 
-def write_image(image: Image, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
-    """Write atomically. A format that would lose bit depth or geometry is refused."""
+def check_format(image: Image, path: PathLike) -> str:
+    """Return the format that a name asks for, unless it would lose bit depth or geometry."""
     format = check_image_name(path)
-    if image.pixels.dtype == bool:
-        image = replace(image, pixels=image.pixels.astype(np.uint8))
     if lost := _objection(image, format):
         raise InputError(
             f"{path}: {format} cannot hold {lost}. End the name in {lossless_ending(image)}."
         )
+    return format
+
+
+def write_image(image: Image, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
+    """Write atomically, and never over an input."""
+    if image.pixels.dtype == bool:
+        image = replace(image, pixels=image.pixels.astype(np.uint8))
+    format = check_format(image, path)
     with atomic_output(path, [*inputs, *image.files]) as scratch:
         if format == "NIfTI":
             nifti.write_nifti(image, scratch)

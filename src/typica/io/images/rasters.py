@@ -48,6 +48,11 @@ def index_to_map(dataset: Any) -> NDArray[np.float64]:
     return np.reshape(tuple(dataset.transform), (3, 3)) @ _INDEX_TO_CORNER
 
 
+def map_transform(affine: NDArray[np.float64]) -> Any:
+    corner = affine @ np.linalg.inv(_INDEX_TO_CORNER)
+    return require("rasterio", "images").Affine(*corner[:2].ravel())
+
+
 def data_bands(dataset: Any) -> list[int]:
     return [i for i, use in enumerate(dataset.colorinterp, 1) if use.name != "alpha"]
 
@@ -87,8 +92,6 @@ def write_raster(image: Image, path: Path, format: str = "TIFF") -> None:
         if image.alpha is not None:
             profile["alpha"] = "yes"
         if image.format == "GeoTIFF":
-            corner = image.affine @ np.linalg.inv(_INDEX_TO_CORNER)
-            transform = require("rasterio", "images").Affine(*corner[:2].ravel())
-            profile |= {"crs": image.crs, "transform": transform}
+            profile |= {"crs": image.crs, "transform": map_transform(image.affine)}
     with open_raster(path, "w", format, **profile) as dataset:
         dataset.write(np.moveaxis(bands, -1, 0))

@@ -1,0 +1,11 @@
+from .consistency import ConsistencyError as ConsistencyError
+from .consistency import inverse_consistency_error as inverse_consistency_error
+from .consistency import inverse_consistency_penalty as inverse_consistency_penalty
+from .consistency import make_consistent as make_consistent
+from .fields import jacobian_determinant as jacobian_determinant
+from .fields import warp as warp
+from .itk import load_field as load_field
+from .pipeline import find_linear_map as find_linear_map
+from .pipeline import register as register
+from .quality import Quality as Quality
+from .result import Registration as Registration
