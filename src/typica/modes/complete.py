@@ -12,7 +12,8 @@ from typica.modes.decomposition import ENOUGH, Decomposition, count_explaining, 
 _FIRST_TRY = 8
 _SPARE = 8  # Extra vectors that speed up the iteration for the wanted ones.
 _TOLERANCE = 1e-10
-_MOST_STEPS = 30
+_MOST_STEPS = 14
+_NEAR_ZERO = 1e4  # The largest squared mean, in variances.
 _LARGEST_PRODUCT = 1500  # Beyond this size, iterating on the data beats forming its square.
 
 
@@ -35,31 +36,33 @@ def fit_complete(
             f"{count} items of {width} values have at most {most} modes. Ask for fewer than {wanted}."
         )
     mean = np.full(count, 1 / count) @ values
+    if not (np.abs(mean) < 1e150).all():
+        raise InputError("Some values are infinite or too large to square. Mark gaps with NaN.")
     # Otherwise rounding in the mean would give a constant column a variance.
     mean = np.where(np.abs(mean - values[0]) <= 1e-13 * np.abs(mean), values[0], mean)
-    centred = values - mean
-    spread = np.einsum("ij,ij->j", centred, centred) / (count - 1)
-    if not np.isfinite(spread).all():
-        raise InputError("Some values are infinite or too large to square. Mark gaps with NaN.")
+    solver = _Solver(values, mean)
+    spread = solver.spread
     if scale:
         weights = equalised(weights, spread, channels)
     roots, total = np.sqrt(weights), float(spread @ weights)
-    solver = _Solver(centred, roots)
+    solver.roots = roots[:, None]
 
-    fixed = wanted is not None and wanted >= 1
-    rank = kept = int(wanted or 0) if fixed else min(_FIRST_TRY, most)
-    while True:
-        variances, vectors = solver.leading(rank)
+    fixed = int(wanted) if wanted is not None and wanted >= 1 else 0
+
+    def needed(variances: Floats) -> int:
+        """How many modes to keep; more than are given if these do not settle it."""
         if fixed:
-            break
-        kept = count_explaining(variances, total, wanted or ENOUGH)
-        if wanted is None:
-            clear = _count_above_noise(variances, total, count, weights)
-            kept = min(kept, clear + (clear == rank))
-        if kept <= rank or rank == most:
-            break
+            return fixed
+        enough = count_explaining(variances, total, wanted or ENOUGH)
+        clear = enough if wanted else _count_above_noise(variances, total, count, weights)
+        return max(1, min(enough, clear + (clear == len(variances))))
+
+    rank = fixed or min(_FIRST_TRY, most)
+    variances, vectors = solver.leading(rank, needed)
+    while needed(variances) > rank and rank < most:
         rank = min(3 * rank, most)
-    rank = max(1, min(kept, rank))
+        variances, vectors = solver.leading(rank, needed)
+    rank = min(needed(variances), rank)
 
     functions, variances = solver.directions(vectors[:, :rank]).T / roots, variances[:rank]
     functions *= signs(functions, weights)[:, None]
@@ -68,7 +71,7 @@ def fit_complete(
     on_grid = np.vstack([mean, functions])
     basis = Basis(axes, [1] * len(axes), channels)
     modes = Decomposition(axes, weights, on_grid, variances, rank, total, noise, basis, on_grid)
-    return modes, centred @ (functions * weights).T
+    return modes, solver.project(functions * weights)
 
 
 def equalised(weights: Floats, spread: Floats, channels: int) -> Floats:
@@ -98,48 +101,64 @@ def _count_above_noise(variances: Floats, total: float, count: int, weights: Flo
 class _Solver:
     """Leading eigenpairs of the weighted covariance, or of the smaller matrix of inner products."""
 
-    def __init__(self, centred: Floats, roots: Floats) -> None:
-        self.centred, self.roots = centred, roots[:, None]
-        self.by_items = len(centred) < len(roots)
-        self.size = min(centred.shape)
+    roots: Floats
+    """Of the weights, as a column; they may depend on `spread`, so the caller sets them."""
+
+    def __init__(self, values: Floats, mean: Floats) -> None:
+        count, width = values.shape
+        self.by_items, self.size = count < width, min(count, width)
         self.square: Floats | None = None
         self.everything: tuple[Floats, Floats] | None = None
+        self.products: Floats | None = None
+        direct = not self.by_items and width <= _LARGEST_PRODUCT
+        # A centred copy costs as much as the products, and few digits are lost without one.
+        near = direct and (mean**2 <= _NEAR_ZERO * values[:32].var(axis=0)).all()
+        self.rows, self.offset = (values, mean) if near else (values - mean, np.zeros(width))
+        if direct:
+            self.products = self.rows.T @ self.rows
+            self.products -= np.outer(count * self.offset, self.offset)
+            self.spread = self.products.diagonal() / (count - 1)
+        else:
+            self.spread = np.einsum("ij,ij->j", self.rows, self.rows) / (count - 1)
 
-    def leading(self, rank: int) -> tuple[Floats, Floats]:
-        found = None
+    def project(self, functions: Floats) -> Floats:
+        return (functions @ self.rows.T).T - functions @ self.offset
+
+    def leading(self, rank: int, needed: Callable[[Floats], int]) -> tuple[Floats, Floats]:
+        """Return `rank` variances and vectors, of which the `needed` ones are exact."""
+        found, freedom = None, len(self.rows) - 1
         if self.everything is None and 5 * (rank + _SPARE) <= self.size:
-            if self.size > _LARGEST_PRODUCT and self.square is None:
-                found = _iterate(self._times, self.size, rank)
-            else:
-                found = _iterate(self._square().__matmul__, self.size, rank)
+            small = self.size <= _LARGEST_PRODUCT
+            times = self._square().__matmul__ if small else self._times
+            found = _iterate(times, self.size, rank, lambda values: needed(values / freedom))
         if found is None:
             self.everything = self.everything or np.linalg.eigh(self._square())
             found = self.everything[0][::-1][:rank], self.everything[1][:, ::-1][:, :rank]
-        return np.maximum(found[0], 0) / (len(self.centred) - 1), found[1]
+        return np.maximum(found[0], 0) / freedom, found[1]
 
     def directions(self, vectors: Floats) -> Floats:
         if not self.by_items:
             return vectors
-        return np.linalg.qr((vectors.T @ self.centred).T * self.roots)[0]
+        return np.linalg.qr((vectors.T @ self.rows).T * self.roots)[0]
 
     def _times(self, block: Floats) -> Floats:
         if self.by_items:
-            return self.centred @ ((block.T @ self.centred).T * self.roots**2)
-        return ((self.centred @ (block * self.roots)).T @ self.centred).T * self.roots
+            return self.rows @ ((block.T @ self.rows).T * self.roots**2)
+        return ((self.rows @ (block * self.roots)).T @ self.rows).T * self.roots
 
     def _square(self) -> Floats:
         if self.square is None and self.by_items:
-            weighted = self.centred * self.roots.T
+            weighted = self.rows * self.roots.T
             self.square = weighted @ weighted.T
         elif self.square is None:
-            self.square = self.centred.T @ self.centred
+            self.square = self.rows.T @ self.rows if self.products is None else self.products
             self.square *= self.roots
             self.square *= self.roots.T
         return self.square
 
 
 def _iterate(
-    times: Callable[[Floats], Floats], size: int, rank: int
+    times: Callable[[Floats], Floats], size: int, rank: int, needed: Callable[[Floats], int]
 ) -> tuple[Floats, Floats] | None:
     """Run subspace iteration; give up early where the spectrum is too flat for it."""
     block = times(np.random.default_rng(0).standard_normal((size, rank + _SPARE)))
@@ -147,13 +166,21 @@ def _iterate(
         basis = np.linalg.qr(block)[0]
         block = times(basis)
         values, turn = np.linalg.eigh(basis.T @ block)
-        values, turn = values[::-1], turn[:, ::-1]
+        values, turn = np.maximum(values[::-1], 0), turn[:, ::-1]
         vectors, block = basis @ turn[:, :rank], block @ turn
-        last = max(values[rank - 1], 0)
-        allowed = _TOLERANCE * last + 1e-14 * values[0]
-        error = np.linalg.norm(block[:, :rank] - vectors * values[:rank], axis=0).max()
-        if error <= allowed:
+        exact = needed(values[:rank])
+        if exact > rank and step > 1:  # The caller will come back for more.
             return values[:rank], vectors
-        if step and error * (values[-1] / (last or 1)) ** (_MOST_STEPS - step) > allowed:
+        last = values[min(exact, rank) - 1]
+        allowed = _TOLERANCE * last + 1e-14 * values[0]
+        errors = np.linalg.norm(block[:, :rank] - vectors * values[:rank], axis=0)
+        # A few steps at least, for a weak mode to rise out of the noise.
+        if errors[:exact].max() <= allowed and (exact == rank or step > 1):
+            return values[:rank], vectors
+        extra = 2 if values[0] < 1e3 * last else 0  # Products that need no orthogonalising.
+        gain = (values[-1] / (last or 1)) ** ((_MOST_STEPS - step) * (1 + extra))
+        if step > 1 and errors[:exact].max() * gain > allowed:
             break
+        for _ in range(extra):
+            block = times(block / values[0])
     return None

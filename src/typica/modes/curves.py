@@ -12,6 +12,9 @@ from typica.base.errors import InputError
 Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 
+FEWEST_PLACES = 8
+"""In an array with no grid, a shorter outer axis holds channels."""
+
 
 @dataclass
 class Curves:
@@ -133,7 +136,7 @@ class Curves:
 
     def _seen(self) -> NDArray[np.bool_]:
         gaps = np.isnan(self.values)
-        return ~(gaps[..., 0] if self.channels == 1 else gaps.all(axis=2))
+        return np.logical_not(gaps[..., 0] if self.channels == 1 else gaps.all(axis=2))
 
 
 def is_curve_list(source: Any) -> bool:

@@ -207,7 +207,7 @@ class FunctionalModes(_Modes):
             self._form, curves, self.ids_ = inputs.first_curves(X, self.id, self.time, grid)
             modes, scores = fit_curves(curves, wishes, grid)
             self._shape = (len(modes.axes[0]), *[curves.channels] * (curves.channels > 1))
-            vars(self).pop("n_features_in_", None)
+            self.__dict__.pop("n_features_in_", None)
         self.grid_ = modes.axes[0] if len(modes.axes) == 1 else tuple(modes.axes)
         self.weights_ = self._shaped(modes.weights)
         return self._keep(modes, scores)

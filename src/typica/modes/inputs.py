@@ -9,13 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typica.base.errors import InputError
-from typica.modes.curves import Curves, Floats, is_curve_list
+from typica.modes.curves import FEWEST_PLACES, Curves, Floats, is_curve_list
 
 if TYPE_CHECKING:
     from typica.modes.forms import Form
 
 ARRAY: dict[str, Any] = {"dtype": np.float64, "allow_nd": True, "ensure_all_finite": False}
-_FEWEST_PLACES = 8  # With no grid given, a shorter outer axis holds channels.
 
 
 def is_array(X: Any) -> bool:
@@ -35,7 +34,7 @@ def axes_of(shape: tuple[int, ...], grid: Any) -> tuple[list[Floats], bool]:
     """Return the grid of items of this shape, and whether their channels come first."""
     if grid is None:
         sizes = shape
-        if len(shape) > 1 and min(shape[0], shape[-1]) < _FEWEST_PLACES:
+        if len(shape) > 1 and min(shape[0], shape[-1]) < FEWEST_PLACES:
             sizes = shape[:-1] if shape[-1] <= shape[0] else shape[1:]
         grid = [range(size) for size in sizes]
     several = isinstance(grid, list | tuple) and len(grid) > 0 and np.ndim(grid[0]) > 0

@@ -99,6 +99,8 @@ def position(value: float, form: Form, span: float) -> str:
     """Write a place on the curves' axis as the user's file does."""
     if form.scale == "clock" and not form.from_start:
         return "{:02}:{:02}".format(*divmod(round(value * 60), 60))
+    if span and abs(value - round(value, 4)) > 1e-9 * span:  # Not a position that anybody typed.
+        value = round(value, 2 - int(np.floor(np.log10(span * 3))))
     return number(value, span / 10)
 
 

@@ -122,7 +122,8 @@ def _draw_surfaces(modes: Decomposition, labels: Labels, count: int) -> Any:
     with report.chart(10, 1.8 * count * channels) as figure:
         for row, part in enumerate(figure.subfigures(count * channels, squeeze=False)[:, 0]):
             k, channel = divmod(row, channels)
-            images = modes.mode(k, alphas).reshape(-1, *shape)[:, :, :, *middle, channel]
+            whole: Any = modes.mode(k, alphas).reshape(-1, *shape)
+            images = whole[..., *middle, channel]
             panels = part.subplots(1, len(alphas))
             for axes, alpha, image in zip(panels, alphas, images, strict=True):
                 limits = {"vmin": images.min(), "vmax": images.max(), "rasterized": True}

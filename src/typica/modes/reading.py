@@ -16,7 +16,7 @@ from typica.io.chunk import Chunk, ReadOptions, Wanted
 from typica.io.numbers import parse_numbers
 from typica.io.reading import read_chunks
 from typica.io.table import Table, joined_chunks
-from typica.modes.curves import Curves, Floats, Positions, is_curve_list
+from typica.modes.curves import FEWEST_PLACES, Curves, Floats, Positions, is_curve_list
 from typica.modes.forms import CLOCK, Form, find_form, form_like, positions_like
 
 _UNITS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
@@ -85,9 +85,10 @@ def read_like(source: Any, known: Form, options: ReadOptions | None = None) -> I
             plain.curves.times = plain.curves.times if positions is None else positions
         yield plain
         return
-    # Names help to find the header, but those that are numbers could be mistaken for values.
-    names = [*filter(None, [known.id, known.time]), *known.columns] * (known.layout == "long")
-    chunks = read_chunks(source, options, Wanted(names))
+    names = [*filter(None, [known.id, known.time]), *known.columns]
+    # The reader knows an even run for a header, and whole-number values could pass for its names.
+    even = known.positions is None or np.ptp(np.diff(known.positions)) == 0
+    chunks = read_chunks(source, options, Wanted(() if known.layout != "long" and even else names))
     for _, same_file in groupby(chunks, lambda chunk: chunk.file):
         yield from _file_like(same_file, known)
 
@@ -127,6 +128,8 @@ def _plain(source: Any, channels: int | None = None) -> Sheaf | None:
         curves = Curves.from_list(source)
     elif isinstance(source, np.ndarray) and source.dtype.kind in "fiu" and 1 <= source.ndim <= 3:
         values = np.atleast_3d(np.asarray(source, np.float64))
+        if source.ndim == 3 and values.shape[1] < min(FEWEST_PLACES, values.shape[2]):
+            values = values.transpose(0, 2, 1)
         curves = Curves(np.arange(float(values.shape[1])), values)
     else:
         return None
@@ -227,7 +230,8 @@ def read_ids(chunk: Chunk, form: Form) -> pl.Series:
     if form.id is None:
         return pl.repeat(re.split(r"[\\/]", chunk.file or "0")[-1], len(chunk), eager=True)
     # A spreadsheet often names a curve on its first row only.
-    return as_text(chunk.frame.get_column(form.id)).forward_fill().fill_null("")
+    ids = as_text(chunk.frame.get_column(form.id)).forward_fill().fill_null("")
+    return ids.str.replace_all(r"\s+", " ")
 
 
 def _long(chunk: Chunk, form: Form) -> Sheaf:

@@ -143,7 +143,7 @@ class _Fit:
 
         self.gram, self.roughness = basis.integrals()
         self.rows, self.columns = np.nonzero(self.gram)
-        entry = np.zeros((size, size), np.int32)
+        entry = np.zeros((size, size), np.intp)
         entry[self.rows, self.columns] = np.arange(len(self.rows))
         splines, heights = basis.support(sample.axes)
         pairs = sparse_rows(

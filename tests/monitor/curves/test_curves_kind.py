@@ -240,3 +240,12 @@ def test_the_commands_from_files_to_reports(typica_cli, tmp_path):
     assert typica_cli("check", "m.typica", "none.csv")[0] == 0
     wide(new).write_csv("few.csv")
     assert "at least 5 curves" in typica_cli("learn", "few.csv", "-o", "x.typica")[2]
+
+
+def test_one_new_curve_under_an_uneven_header(tmp_path):
+    ages = np.array([1, 1.5, 2, 3, 4, 6, 8, 8.5, 9, 10])
+    heights = 70 + np.random.default_rng(0).normal(20, 1, (31, 1)) * np.sqrt(ages)
+    children = pl.DataFrame(heights, [f"{age:g}" for age in ages], orient="row")
+    children[30].write_csv(tmp_path / "new.csv")
+    found = typica.learn(children[:30]).check(tmp_path / "new.csv").table
+    assert found["line"].to_list() == [2] and not found["flagged"][0]

@@ -93,7 +93,7 @@ class Alignment:
             values = curves.values.copy() if len(others) else curves.values
         else:
             others, values = np.arange(len(curves)), np.empty((len(curves), *self.mean.shape))
-        for i in others:
+        for i in others.tolist():
             values[i], missing[i] = self._one(*curves.curve(i))
         return Placed(values, last - first, missing)
 

@@ -46,7 +46,7 @@ class Convolutions:
         for k in range(len(self.plan)):
             # Between two responses, so that no good curve's own lies exactly on the threshold.
             responses = np.sort(self._responses(signals, k).reshape(count, -1))
-            picks = rng.integers(responses.shape[1] - 1, size=count)[:, None] + [0, 1]
+            picks = rng.integers(responses.shape[1] - 1, size=(count, 1)) + np.arange(2)
             self.thresholds[k] = np.take_along_axis(responses, picks, 1).mean(axis=1) + 1e-5
         return self
 
@@ -69,7 +69,8 @@ class Convolutions:
             edges = np.arange(0, points - 1, -(-points // _MOST_POINTS))
             both = np.concatenate([signals[:, 1:], np.abs(np.diff(signals, axis=1))], axis=2)
             sizes = np.diff(edges, append=points - 1).astype(np.float32)
-            signals = np.add.reduceat(both, edges, axis=1) / sizes[:, None]
+            signals = np.add.reduceat(both, edges, axis=1)
+            signals /= sizes[:, None]
         return np.ascontiguousarray(signals.T)
 
     def _responses(self, signals: Floats32, k: int) -> Floats32:

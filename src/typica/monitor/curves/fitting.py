@@ -52,7 +52,8 @@ def learn_curves(examples: Examples) -> CurvesNormal:
     if np.nanmax(np.abs(curves.values)) > 1e100:
         raise InputError(f"{where}: some values are beyond 1e100. Mark gaps with empty cells.")
 
-    judges, labels, judge_of_key, small = [], [], {}, {}
+    judges: list[Judge] = []
+    labels, judge_of_key, small = [], {}, {}
     if form.by is not None:
         names = pl.concat([sheaf.groups for sheaf in sheaves if sheaf.groups is not None])
         keys = group_keys(names).to_numpy()

@@ -14,7 +14,7 @@ from typica.modes.fitting import Wishes, fit_curves, fit_grid
 from typica.modes.sample import Sample
 from typica.monitor.curves.alignment import Alignment, Placed
 from typica.monitor.curves.convolutions import Convolutions
-from typica.monitor.curves.views import LEAST_SPREADS, TOLERATED, Views
+from typica.monitor.curves.views import LEAST_SPREADS, POINTWISE, TOLERATED, Views
 
 Model = TypeVar("Model")
 
@@ -34,14 +34,16 @@ class Combiner:
     spread: Floats
 
     @classmethod
-    def learn(cls, measures: Floats, least: Floats) -> tuple["Combiner", Floats]:
+    def learn(
+        cls, measures: Floats, least: Floats, damping: Any = 1.0
+    ) -> tuple["Combiner", Floats]:
         """Also return each curve's strangeness under a combiner that has not seen it."""
         count, centre = len(measures), measures.mean(axis=0)
         apart = measures - centre
         squares = (apart**2).sum(axis=0)
         others = np.maximum(squares - apart**2 * count / (count - 1), 0) / (count - 2)
-        left_out = cls(centre - apart / (count - 1), np.maximum(np.sqrt(others), least))
-        spread = np.maximum(np.sqrt(squares / (count - 1)), least)
+        left_out = cls(centre - apart / (count - 1), damping * np.maximum(np.sqrt(others), least))
+        spread = damping * np.maximum(np.sqrt(squares / (count - 1)), least)
         return cls(centre, spread), left_out.strangeness(measures)
 
     def standardised(self, measures: Floats) -> Floats:
@@ -122,7 +124,9 @@ def fit_judge(curves: Curves, seed: int) -> tuple[Judge, Floats]:
                 ),
             ]
         )
-    combiner, held_out = Combiner.learn(measures, LEAST_SPREADS)
+    # With few good curves, the largest of many pointwise errors is mostly estimation noise.
+    damping = 1 + POINTWISE * 15 / len(curves)
+    combiner, held_out = Combiner.learn(measures, LEAST_SPREADS, damping)
     durations = np.quantile(placed.durations, [0.01, 0.99], method="nearest")
     calibration = Calibration(held_out, _LEAST_TAIL)
     return DenseJudge(alignment, convolutions, views, durations, combiner, calibration), held_out

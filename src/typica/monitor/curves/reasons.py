@@ -127,7 +127,7 @@ class DenseExplainer(_Explainer):
                 )
                 or self._stuck(times, values)
                 or self._flat(values)
-                or self._rough(times, values)
+                or self._rough(times, values, apart[i] * self.spread * views.scale)
                 or self._shifted(times, values)
                 or self._departure(times, values, apart[i], beyond[i], by_view["band"] > 2)
             )
@@ -187,10 +187,12 @@ class DenseExplainer(_Explainer):
         windows = bends[..., starts[:, None] + np.arange(size), :]
         return np.sort(windows, axis=-2)[..., size // 2 - 1, :]
 
-    def _rough(self, times: Floats, values: Floats) -> Reason | None:
-        ratios = self._jitter(values) / self.most_jitter
+    def _rough(self, times: Floats, values: Floats, errors: Floats) -> Reason | None:
+        jitters = self._jitter(values)
+        ratios = jitters / self.most_jitter
         channel = int(ratios.max(axis=0).argmax())
-        if ratios.max() < 2.5:
+        # A smooth departure bends more than usual too, but is far larger than its bends.
+        if ratios.max() < 2.5 or np.abs(errors[:, channel]).max() > 4 * jitters[:, channel].max():
             return None
         run, size = best_run(np.minimum(ratios[:, channel], 3) - 1.5), max(self.window, 12)
         points = slice(run.start * (size // 2) + 1, (run.stop - 1) * (size // 2) + size + 1)

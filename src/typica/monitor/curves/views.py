@@ -10,6 +10,7 @@ from typica.monitor.curves.convolutions import Floats32
 
 NAMES = ("neighbour", "shape", "band", "local", "duration", "missing")
 LEAST_SPREADS = np.array([0.02, 0.02, 0.02, 0.02, 0.1, 0.1])
+POINTWISE = np.isin(NAMES, ["band", "local"])
 TOLERATED = 0.3
 """The change in log duration, or the missing share, that doubles its measure."""
 
@@ -40,7 +41,7 @@ class Ridge:
     def surprises(self, centred: Floats32) -> Floats32:
         """Return how far each value is from what the others predict, in comparable units."""
         spreads = np.sqrt(np.maximum(1 - _squares(self.factor.T), 1e-6))
-        return (centred - centred @ self.factor.T @ self.factor) / spreads
+        return np.divide(centred - centred @ self.factor.T @ self.factor, spreads)
 
 
 @dataclass
