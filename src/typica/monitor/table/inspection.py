@@ -15,6 +15,7 @@ from typica.io.chunk import Chunk
 from typica.io.reading import read_chunks
 from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside
 from typica.monitor.table.comparison import Comparison
+from typica.monitor.table.grouping import Grouping
 from typica.monitor.table.normal import TableNormal
 from typica.monitor.table.reasons import explain
 from typica.monitor.table.schema import Rows
@@ -24,13 +25,14 @@ from typica.report.blocks import Block, Section, Text
 if TYPE_CHECKING:
     from typica.monitor.findings import Findings
 
-_VALUES, _GROUP, _BLAMED = (INTERNAL + name for name in ("values", "group", "blamed"))
+VALUES, GROUP, _BLAMED = (INTERNAL + name for name in ("values", "group", "blamed"))
 
 
 class TableInspection(Inspection):
     def __init__(self, normal: TableNormal, request: Request) -> None:
         self.normal, self.request = normal, request
         self.comparison = Comparison(normal)
+        self.grouping = Grouping(normal, request.rate)
         self.notes: dict[str, None] = {}
 
     def batches(self) -> Iterator[pl.DataFrame]:
@@ -64,7 +66,7 @@ class TableInspection(Inspection):
         for position in np.unique(groups[groups >= 0]):
             group, members = normal.groups[position], np.flatnonzero(groups == position)
             values = rows.values if len(members) == count else rows.values[members]
-            strangeness[members] = scores = group.model.strangeness(values)
+            strangeness[members] = scores = group.strangeness(values)
             p_values[members] = group.calibration.p_values(scores)
             self.comparison.observe(position, values)
             odd = members[p_values[members] <= self.request.rate]
@@ -76,12 +78,15 @@ class TableInspection(Inspection):
                     rows.values[odd],
                     lambda row, name, odd=odd: column_text(name)[int(odd[row])],  # type: ignore[misc]
                 )
+                texts = group.with_remarks(texts, rows.values[odd])
                 blamed[odd] = np.hstack([blame.columns, blame.partners])
                 told += odd.tolist()
                 drivers += [features[column].column for column in blame.columns[:, 0].tolist()]
                 reasons += (
                     [f"{text} (for {group.label})" for text in texts] if group.label else texts
                 )
+
+        self.grouping.observe(rows, p_values, [*rows.unreadable, *chunk.broken], column_text)
 
         def sparse(texts: list[Any]) -> pl.Series:
             blank = pl.repeat(None, count, dtype=pl.String, eager=True)
@@ -97,8 +102,8 @@ class TableInspection(Inspection):
                 "strangeness": strangeness,
                 "reason": sparse(reasons),
                 DRIVER: sparse(drivers),
-                _VALUES: rows.values,
-                _GROUP: groups,
+                VALUES: rows.values,
+                GROUP: groups,
                 _BLAMED: blamed,
             }
         )
@@ -121,10 +126,10 @@ class TableInspection(Inspection):
         return faults | rows.unreadable | broken
 
     def details(self, row: dict[str, Any]) -> Sequence[Block]:
-        if row[_GROUP] < 0:
+        if row[GROUP] < 0:
             return ()
-        return [self.comparison.spreads(row[_GROUP], np.array(row[_VALUES], float), row[_BLAMED])]
+        return [self.comparison.spreads(row[GROUP], np.array(row[VALUES], float), row[_BLAMED])]
 
     def sections(self, findings: "Findings", pictures: bool) -> Sequence[Section]:
         notes = Section("Notes", [Text(note) for note in self.notes][:20])
-        return [*self.comparison.shifts(pictures), notes]
+        return [*self.grouping.sections(findings), *self.comparison.shifts(pictures), notes]

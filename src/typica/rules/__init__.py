@@ -1,0 +1,5 @@
+"""Short readable rules for classes and numbers, learned by a logic learning machine."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

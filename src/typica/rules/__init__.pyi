@@ -1,0 +1,9 @@
+from .conditions import Among as Among
+from .conditions import Range as Range
+from .estimators import LogicLearningClassifier as LogicLearningClassifier
+from .estimators import LogicLearningRegressor as LogicLearningRegressor
+from .model import Rule as Rule
+from .model import RuleSet as RuleSet
+from .tables import TableRules as TableRules
+from .tables import learn as learn
+from .tables import load as load

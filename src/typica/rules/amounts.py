@@ -1,0 +1,137 @@
+"""Choosing rules for a number, each of which adds its own amount to a base value."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from typica.base.progress import report_progress
+from typica.rules.binning import Coded, Floats, Integers, Mask
+from typica.rules.scoring import best_places, length, refine
+from typica.rules.shadow import candidates
+
+_SEEDS = 3
+_RIDGE = 40.0  # In rows, where the rules explain nothing; it fades as the residuals do.
+_LEAST_VARIANCE = 1e-6
+_FIRST_STEPS = (1.0, -1.0, 2.5, -2.5)  # In standard deviations of the residuals.
+
+
+class Fit(NamedTuple):
+    """The least-squares amounts for some rules, on a target of mean 0 and variance 1."""
+
+    base: float
+    effects: Floats
+    residuals: Floats
+    variance: float
+
+    def price(self, total: float, penalty: float) -> float:
+        """What a condition costs in squared error: the Bayesian information criterion's price."""
+        return penalty * self.variance * math.log(total + 2)
+
+
+def fit_effects(covers: list[Mask], target: Floats, weights: Floats, variance: float) -> Fit:
+    """Solve for the amounts; `variance`, that of the residuals so far, sets the shrinkage."""
+    gram = np.diag([0.0] + [min(_RIDGE, weights.sum() / 12) * variance] * len(covers))
+    sums, blocks = np.zeros(len(gram)), range(0, len(target), 2**15)
+    for rows in (slice(start, start + blocks.step) for start in blocks):
+        design = np.array([np.ones(len(target[rows])), *(cover[rows] for cover in covers)])
+        weighted = design * weights[rows]
+        gram += weighted @ design.T
+        sums += weighted @ target[rows]
+    base, *effects = np.linalg.solve(gram, sums)
+    residuals = target - base
+    for effect, cover in zip(effects, covers, strict=True):
+        residuals -= effect * cover
+    variance = max(weights @ residuals**2 / weights.sum(), _LEAST_VARIANCE)
+    return Fit(base, np.array(effects), residuals, variance)
+
+
+def stakes(fit: Fit, covers: list[Mask], weights: Floats) -> Iterator[Floats]:
+    """Yield, for each rule in turn, the fall in each row's squared error if the rule covers it.
+
+    The caller may change a rule's entry in `covers` before it asks for the next.
+    """
+    residuals = fit.residuals
+    for place, effect in enumerate(fit.effects):
+        without = residuals + effect * covers[place]
+        yield _gain(without, effect, weights)
+        residuals = without - effect * covers[place]
+
+
+def _gain(residuals: Floats, effect: float, weights: Floats) -> Floats:
+    return weights * effect * (2 * residuals - effect)
+
+
+class RuleSum:
+    """Add the rule that best explains the residuals, then correct the earlier ones, and so on."""
+
+    def __init__(
+        self, coded: Coded, target: Floats, weights: Floats, penalty: float, most: int
+    ) -> None:
+        self.coded, self.target, self.weights, self.penalty = coded, target, weights, penalty
+        self.total = float(weights.sum())
+        self.implicants: list[Integers] = []
+        self.covers: list[Mask] = []
+        self.fit = fit_effects([], target, weights, 1.0)
+        misses = 0
+        for turn in range(2 * most):
+            report_progress("Rules found", len(self.covers))
+            if len(self.covers) == most or misses == 2:
+                break
+            misses = 0 if self._add(turn) else misses + 1
+            self._polish()
+
+    def _add(self, turn: int) -> bool:
+        residuals, price = self.fit.residuals, self.fit.price(self.total, self.penalty)
+        nobody, best, chosen = np.zeros(len(residuals), np.int64), 0.0, None
+        for step in _FIRST_STEPS:
+            gain = _gain(residuals, step * math.sqrt(self.fit.variance), self.weights)
+            pool = candidates(self.coded, gain, _SEEDS, turn)
+            nets, _ = best_places(*self.coded, pool, gain, nobody, 0, price)
+            starts = [pool[np.argmax(nets.round(6))]] if len(pool) else []
+            if abs(step) == 1:  # A weak, broad effect shows in no single implicant.
+                starts.append(np.zeros(len(self.coded.ordered), np.int64))
+            for implicant in starts:
+                if not implicant.any():
+                    refine(*self.coded, implicant, step * self.weights * residuals, 1e-3 * price)
+                cover = self._settle(implicant, price)
+                fit = fit_effects(
+                    [*self.covers, cover], self.target, self.weights, self.fit.variance
+                )
+                net = (self.fit.variance - fit.variance) * self.total
+                net -= price * length(implicant, self.coded.starts, self.coded.ordered)
+                if net > best + 1e-6 * price and implicant.any():
+                    best, chosen = net, (implicant, cover, fit)
+        if chosen is not None:
+            self.implicants.append(chosen[0])
+            self.covers.append(chosen[1])
+            self.fit = chosen[2]
+        return chosen is not None
+
+    def _settle(self, implicant: Integers, price: float) -> Mask:
+        """Fit the amount to the rule and the rule to the amount, in turns; return its rows."""
+        cover = self.coded.covers(implicant)
+        for _ in range(4):
+            inside = self.weights * cover
+            count, excess = inside.sum(), inside @ self.fit.residuals
+            if not 0 < count < self.total * (1 - 1e-9):
+                break
+            outside, before = -excess / (self.total - count), implicant.copy()
+            gain = _gain(self.fit.residuals - outside, excess / count - outside, self.weights)
+            refine(*self.coded, implicant, gain, price)
+            if (implicant == before).all():
+                break
+            cover = self.coded.covers(implicant)
+        return cover
+
+    def _polish(self) -> None:
+        price, kept = self.fit.price(self.total, self.penalty), []
+        for place, gain in enumerate(stakes(self.fit, self.covers, self.weights)):
+            implicant = self.implicants[place]
+            pays = refine(*self.coded, implicant, gain, price) > 0
+            self.covers[place] = self.coded.covers(implicant) & pays
+            kept += [place] * bool(pays and implicant.any())
+        self.implicants = [self.implicants[place] for place in kept]
+        self.covers = [self.covers[place] for place in kept]
+        self.fit = fit_effects(self.covers, self.target, self.weights, self.fit.variance)
