@@ -5,7 +5,7 @@ from sklearn.decomposition import PCA
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from typica import InputError, storage
-from typica.modes import FunctionalModes, Modes, complete
+from typica.modes import FunctionalModes, Modes
 
 
 def curves(count, times, seed=0, noise=0.0, sizes=(3, 2, 1)):
@@ -36,13 +36,12 @@ def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("shape", [(40, 7), (300, 120), (90, 400)])
+@pytest.mark.parametrize("shape", [(40, 7), (300, 120), (90, 400), (400, 350), (350, 400)])
 @pytest.mark.parametrize("noise", [0.05, 30])
-@pytest.mark.parametrize("largest_product", [10, 1500])
-def test_uneven_grid_matches_weighted_svd(shape, noise, largest_product, monkeypatch):
-    monkeypatch.setattr(complete, "_LARGEST_PRODUCT", largest_product)
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_uneven_grid_matches_weighted_svd(shape, noise, offset):
     times = np.linspace(1, 4, shape[1]) ** 2
-    values = curves(shape[0], times, noise=noise) + 1e6
+    values = curves(shape[0], times, noise=noise) + offset
     modes = FunctionalModes(4, grid=times).fit(values)
     eigenvalues, functions = naive_modes(values, trapezoid(times), 4)
     np.testing.assert_allclose(modes.eigenvalues_, eigenvalues, rtol=1e-7)
@@ -74,6 +73,11 @@ def test_modes_match_scikit_learn():
 def test_the_number_of_modes_stops_at_the_noise(shape, noise):
     values = curves(shape[0], np.arange(shape[1]), noise=noise)
     assert FunctionalModes().fit(values).n_components_ == 3
+
+
+def test_a_repeated_eigenvalue_is_found_twice():
+    waves = np.sin(2 * np.pi * (np.arange(300) / 300 + np.arange(400)[:, None] / 400))
+    np.testing.assert_allclose(Modes(3).fit(waves).eigenvalues_ * 399 / 400, [75, 75, 0], atol=1e-9)
 
 
 def test_a_share_of_variance_takes_the_fewest_modes_that_reach_it():

@@ -1,6 +1,7 @@
 """Exact modes of items that are known at every place of one grid."""
 
 from collections.abc import Callable
+from functools import cached_property
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from typica.modes.curves import Floats
 from typica.modes.decomposition import ENOUGH, Decomposition, count_explaining, signs
 
 _FIRST_TRY = 8
-_SPARE = 8  # Extra vectors that speed up the iteration for the wanted ones.
 _TOLERANCE = 1e-10
-_MOST_STEPS = 14
+_FEWEST_STEPS = 4  # For a weak mode to rise out of the noise.
+_PASSES = 85  # With more places than this for each mode, iterating beats squaring the data.
 _NEAR_ZERO = 1e4  # The largest squared mean, in variances.
-_LARGEST_PRODUCT = 1500  # Beyond this size, iterating on the data beats forming its square.
+_CACHED_CELLS = 2_000_000
 
 
 def fit_complete(
@@ -45,7 +46,7 @@ def fit_complete(
     if scale:
         weights = equalised(weights, spread, channels)
     roots, total = np.sqrt(weights), float(spread @ weights)
-    solver.roots = roots[:, None]
+    solver.roots = roots
 
     fixed = int(wanted) if wanted is not None and wanted >= 1 else 0
 
@@ -64,14 +65,14 @@ def fit_complete(
         variances, vectors = solver.leading(rank, needed)
     rank = min(needed(variances), rank)
 
-    functions, variances = solver.directions(vectors[:, :rank]).T / roots, variances[:rank]
+    functions, variances = solver.directions(vectors[:rank]) / roots, variances[:rank]
     functions *= signs(functions, weights)[:, None]
     left = np.maximum(spread - variances @ functions**2, 1e-9 * spread)
     noise = np.maximum(left.reshape(-1, channels).mean(axis=0), 1e-100)
     on_grid = np.vstack([mean, functions])
     basis = Basis(axes, [1] * len(axes), channels)
     modes = Decomposition(axes, weights, on_grid, variances, rank, total, noise, basis, on_grid)
-    return modes, solver.project(functions * weights)
+    return modes, solver.project(functions * weights).T
 
 
 def equalised(weights: Floats, spread: Floats, channels: int) -> Floats:
@@ -99,88 +100,105 @@ def _count_above_noise(variances: Floats, total: float, count: int, weights: Flo
 
 
 class _Solver:
-    """Leading eigenpairs of the weighted covariance, or of the smaller matrix of inner products."""
+    """Leading eigenpairs of the weighted covariance, or of the smaller matrix of inner products.
+
+    Vectors are rows throughout.
+    """
 
     roots: Floats
-    """Of the weights, as a column; they may depend on `spread`, so the caller sets them."""
+    """Of the weights; they may depend on `spread`, so the caller sets them."""
 
     def __init__(self, values: Floats, mean: Floats) -> None:
         count, width = values.shape
         self.by_items, self.size = count < width, min(count, width)
-        self.square: Floats | None = None
-        self.everything: tuple[Floats, Floats] | None = None
-        self.products: Floats | None = None
-        direct = not self.by_items and width <= _LARGEST_PRODUCT
-        # A centred copy costs as much as the products, and few digits are lost without one.
-        near = direct and (mean**2 <= _NEAR_ZERO * values[:32].var(axis=0)).all()
+        # A centred copy costs more than the whole iteration, and few digits are lost without one.
+        near = (mean**2 <= _NEAR_ZERO * values[:32].var(axis=0)).all()
         self.rows, self.offset = (values, mean) if near else (values - mean, np.zeros(width))
-        if direct:
-            self.products = self.rows.T @ self.rows
-            self.products -= np.outer(count * self.offset, self.offset)
-            self.spread = self.products.diagonal() / (count - 1)
-        else:
-            self.spread = np.einsum("ij,ij->j", self.rows, self.rows) / (count - 1)
-
-    def project(self, functions: Floats) -> Floats:
-        return (functions @ self.rows.T).T - functions @ self.offset
+        squares = np.einsum("ij,ij->j", self.rows, self.rows)
+        self.spread = (squares - count * self.offset**2) / (count - 1)
 
     def leading(self, rank: int, needed: Callable[[Floats], int]) -> tuple[Floats, Floats]:
         """Return `rank` variances and vectors, of which the `needed` ones are exact."""
         found, freedom = None, len(self.rows) - 1
-        if self.everything is None and 5 * (rank + _SPARE) <= self.size:
-            small = self.size <= _LARGEST_PRODUCT
-            times = self._square().__matmul__ if small else self._times
-            found = _iterate(times, self.size, rank, lambda values: needed(values / freedom))
+
+        def enough(values: Floats) -> int:
+            return needed(values / freedom)
+
+        if self.size > _PASSES * rank:
+            found = _block_lanczos(
+                self._times, self.size, rank, enough, max(14, self.size // (30 * rank))
+            )
+        if found is None and self.size > 20 * rank:
+            steps = min(self.size // (4 * rank), 60)
+            found = _block_lanczos(self._square.__rmatmul__, self.size, rank, enough, steps)
         if found is None:
-            self.everything = self.everything or np.linalg.eigh(self._square())
-            found = self.everything[0][::-1][:rank], self.everything[1][:, ::-1][:, :rank]
+            values, vectors = self._everything
+            found = values[::-1][:rank], vectors.T[::-1][:rank]
         return np.maximum(found[0], 0) / freedom, found[1]
 
     def directions(self, vectors: Floats) -> Floats:
-        if not self.by_items:
-            return vectors
-        return np.linalg.qr((vectors.T @ self.rows).T * self.roots)[0]
+        return np.linalg.qr((self._mix(vectors) * self.roots).T)[0].T if self.by_items else vectors
+
+    def project(self, functions: Floats) -> Floats:
+        """Return the products of each function with the centred items."""
+        return _product(functions, self.rows.T) - (functions @ self.offset)[:, None]
+
+    def _mix(self, amounts: Floats) -> Floats:
+        """Return sums of the centred items."""
+        return _product(amounts, self.rows) - np.outer(amounts.sum(axis=1), self.offset)
 
     def _times(self, block: Floats) -> Floats:
         if self.by_items:
-            return self.rows @ ((block.T @ self.rows).T * self.roots**2)
-        return ((self.rows @ (block * self.roots)).T @ self.rows).T * self.roots
+            return self.project(self._mix(block) * self.roots**2)
+        return self._mix(self.project(block * self.roots)) * self.roots
 
+    @cached_property
     def _square(self) -> Floats:
-        if self.square is None and self.by_items:
-            weighted = self.rows * self.roots.T
-            self.square = weighted @ weighted.T
-        elif self.square is None:
-            self.square = self.rows.T @ self.rows if self.products is None else self.products
-            self.square *= self.roots
-            self.square *= self.roots.T
-        return self.square
+        if self.by_items:
+            weighted = self.rows - self.offset
+            weighted *= self.roots
+            return weighted @ weighted.T
+        square = self.rows.T @ self.rows - np.outer(len(self.rows) * self.offset, self.offset)
+        return square * np.outer(self.roots, self.roots)
+
+    @cached_property
+    def _everything(self) -> tuple[Floats, Floats]:
+        return np.linalg.eigh(self._square)
 
 
-def _iterate(
-    times: Callable[[Floats], Floats], size: int, rank: int, needed: Callable[[Floats], int]
+def _product(vectors: Floats, matrix: Floats) -> Floats:
+    # For a few vectors, BLAS spends longer on packing the matrix than on multiplying.
+    if len(vectors) <= 4 and matrix.size <= _CACHED_CELLS:
+        return np.array([vector @ matrix for vector in vectors])
+    return vectors @ matrix
+
+
+def _block_lanczos(
+    times: Callable[[Floats], Floats],
+    size: int,
+    rank: int,
+    needed: Callable[[Floats], int],
+    steps: int,
 ) -> tuple[Floats, Floats] | None:
-    """Run subspace iteration; give up early where the spectrum is too flat for it."""
-    block = times(np.random.default_rng(0).standard_normal((size, rank + _SPARE)))
-    for step in range(_MOST_STEPS):
-        basis = np.linalg.qr(block)[0]
-        block = times(basis)
-        values, turn = np.linalg.eigh(basis.T @ block)
-        values, turn = np.maximum(values[::-1], 0), turn[:, ::-1]
-        vectors, block = basis @ turn[:, :rank], block @ turn
-        exact = needed(values[:rank])
-        if exact > rank and step > 1:  # The caller will come back for more.
-            return values[:rank], vectors
-        last = values[min(exact, rank) - 1]
-        allowed = _TOLERANCE * last + 1e-14 * values[0]
-        errors = np.linalg.norm(block[:, :rank] - vectors * values[:rank], axis=0)
-        # A few steps at least, for a weak mode to rise out of the noise.
-        if errors[:exact].max() <= allowed and (exact == rank or step > 1):
-            return values[:rank], vectors
-        extra = 2 if values[0] < 1e3 * last else 0  # Products that need no orthogonalising.
-        gain = (values[-1] / (last or 1)) ** ((_MOST_STEPS - step) * (1 + extra))
-        if step > 1 and errors[:exact].max() * gain > allowed:
-            break
-        for _ in range(extra):
-            block = times(block / values[0])
+    """Return the leading eigenpairs, or `None` where the spectrum is too flat for `steps`.
+
+    The block is as wide as `rank`, so that no repeated eigenvalue is missed.
+    """
+    block = np.random.default_rng(0).standard_normal((rank, size))
+    basis = images = np.empty((0, size))
+    for step in range(steps):
+        for _ in range(2):  # Twice, since what is left the first time may be rounding alone.
+            block = np.linalg.qr((block - block @ basis.T @ basis).T)[0].T.copy()
+        basis, block = np.vstack([basis, block]), times(block)
+        images = np.vstack([images, block])
+        if step < _FEWEST_STEPS:
+            continue
+        values, turn = np.linalg.eigh(images @ basis.T)
+        values, turn = np.maximum(values[::-1][:rank], 0), turn.T[::-1][:rank]
+        vectors, exact = turn @ basis, needed(values)
+        if exact > rank:  # The caller will come back for more.
+            return values, vectors
+        errors = np.linalg.norm(turn @ images - values[:, None] * vectors, axis=1)
+        if (errors <= _TOLERANCE * values + 1e-13 * values[0])[:exact].all():
+            return values, vectors
     return None
