@@ -114,3 +114,14 @@ def test_files_that_are_not_prose_are_refused(tmp_path):
         (tmp_path / name).write_bytes(content)
         with pytest.raises(InputError, match=f"{name}: this is not plain text"):
             read_prose(tmp_path / name)
+
+
+def test_wrapping_is_seen_where_most_lines_happen_to_end_sentences():
+    lines = [
+        "The seals leaked at both of the sites. The day",
+        "crew saw it first, when the tank ran empty.",
+        "Lunch was late on that day, as on many others.",
+        "Replace the seals in the spring of every year.",
+        "The car park is full again.",
+    ]
+    assert len(Document("\n".join(lines))) == 5

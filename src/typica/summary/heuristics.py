@@ -198,4 +198,4 @@ def _room(document: Document) -> Floats:
 
 
 def _scaled(values: Floats | Integers) -> Floats:
-    return np.asarray(values / (values.max() or 1.0), float)
+    return np.divide(values, values.max() or 1.0).astype(np.float64)

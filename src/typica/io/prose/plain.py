@@ -49,7 +49,7 @@ def plain_blocks(source: str) -> list[Block]:
         if _is_full(line, after, width) and not _RULE.fullmatch(after.text)
     ]
     unfinished = sum(not line.finished for line, _ in pairs)
-    wrapped = width <= _WIDEST_WRAP and unfinished > 0.4 * len(pairs)
+    wrapped = width <= _WIDEST_WRAP and unfinished > 0.2 * len(pairs)
     sentence_lines = (
         not wrapped
         and len(lengths) >= 1.5 * len(runs)
