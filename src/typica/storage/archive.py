@@ -2,7 +2,9 @@
 
 import io
 import json
+import mmap as memory_maps
 import os
+import struct
 import zipfile
 import zlib
 from collections.abc import Iterable
@@ -20,6 +22,9 @@ FORMAT_VERSION = 1
 Stored = TypeVar("Stored")
 
 _INDEX = "model.json"
+_ALIGNMENT = 64
+_HEADER, _ZIP64_FIELD, _PADDING_FIELD = 30, 20, 0xD935  # Two sizes and an id of the zip format.
+_LONGEST_NPY_HEADER = 2**16 + 10
 # Model files are written unpacked, so only one that was packed again can come near these.
 _MOST_EXPANSION, _FREE_BYTES = 50, 64 * 2**20
 _DAMAGE = (
@@ -30,6 +35,7 @@ _DAMAGE = (
     EOFError,
     LookupError,
     OSError,
+    struct.error,
     RuntimeError,
     TypeError,
     ValueError,
@@ -49,12 +55,31 @@ def save(model: object, path: PathLike, inputs: Iterable[PathLike] = ()) -> None
     with atomic_output(path, inputs) as scratch, zipfile.ZipFile(scratch, "w") as archive:
         archive.writestr(zipfile.ZipInfo(_INDEX), json.dumps(index, allow_nan=False))
         for position, array in enumerate(arrays):
-            with archive.open(zipfile.ZipInfo(f"{position}.npy"), "w", force_zip64=True) as entry:
+            info = _aligned(f"{position}.npy", archive.start_dir)
+            with archive.open(info, "w", force_zip64=True) as entry:
                 np.lib.format.write_array(entry, array, version=(1, 0), allow_pickle=False)
 
 
-def load(path: PathLike, expected: type[Stored] = object) -> Stored:  # type: ignore[assignment]
-    """Read a model file that holds an instance of `expected`."""
+def _aligned(name: str, offset: int) -> zipfile.ZipInfo:
+    """Return an entry, to be written at `offset`, padded so that its array can be mapped."""
+    info = zipfile.ZipInfo(name)
+    spare = -(offset + _HEADER + len(name) + 6 + _ZIP64_FIELD) % _ALIGNMENT
+    info.extra = struct.pack("<HHH", _PADDING_FIELD, 2 + spare, _ALIGNMENT) + bytes(spare)
+    return info
+
+
+def load(
+    path: PathLike,
+    expected: type[Stored] = object,  # type: ignore[assignment]
+    *,
+    mmap: bool = False,
+    verify: bool = True,
+) -> Stored:
+    """Read a model file that holds an instance of `expected`.
+
+    With `mmap`, arrays stay on disk, and changes to them never reach the file. Only then can
+    their checksums be skipped.
+    """
     if not os.path.isfile(path):
         raise InputError(f"{path}: there is no such model file. Make one with 'typica learn'.")
     foreign = InputError(f"{path}: this is not a typica model file. Make one with 'typica learn'.")
@@ -69,8 +94,8 @@ def load(path: PathLike, expected: type[Stored] = object) -> Stored:  # type: ig
                     raise foreign
                 if index["version"] > FORMAT_VERSION:
                     raise _newer(path, f"format {index['version']}")
-                # Reading an entry to its end verifies its checksum.
-                arrays = [_array(archive.read(f"{i}.npy")) for i in range(index["arrays"])]
+                mapped = mmap and memory_maps.mmap(file.fileno(), 0, access=memory_maps.ACCESS_COPY)
+                arrays = [_read(archive, f"{i}.npy", mapped, verify) for i in range(index["arrays"])]
             try:
                 model = rebuild(index["model"], arrays)
             except KeyError as error:
@@ -101,10 +126,24 @@ def _refuse_bomb(path: PathLike, archive: zipfile.ZipFile) -> None:
         )
 
 
-def _array(data: bytes) -> NDArray[Any]:
+def _read(archive: zipfile.ZipFile, name: str, mapped: Any, verify: bool) -> NDArray[Any]:
+    info = archive.getinfo(name)
+    if mapped and info.compress_type == zipfile.ZIP_STORED:
+        lengths = struct.unpack_from("<HH", mapped, info.header_offset + _HEADER - 4)
+        start = info.header_offset + _HEADER + sum(lengths)
+        data = memoryview(mapped)[start : start + info.file_size]
+        if verify and zlib.crc32(data) != info.CRC:
+            raise zipfile.BadZipFile(f"Bad CRC-32 for file {name!r}")
+        if (array := _array(data)).flags.aligned:
+            return array
+    # Reading an entry to its end verifies its checksum.
+    return _array(memoryview(archive.read(name))).copy(order="K")
+
+
+def _array(data: memoryview) -> NDArray[Any]:
     # Not `np.load`, which would allocate whatever size the header claims.
-    stream = io.BytesIO(data)
+    stream = io.BytesIO(data[:_LONGEST_NPY_HEADER])
     np.lib.format.read_magic(stream)
     shape, fortran, dtype = np.lib.format.read_array_header_1_0(stream)
-    flat = np.frombuffer(data, dtype, offset=stream.tell()).copy()
+    flat = np.frombuffer(data, dtype, offset=stream.tell())
     return flat.reshape(shape, order="F" if fortran else "C")
