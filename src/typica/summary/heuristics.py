@@ -194,8 +194,8 @@ def _density(document: Document, stem_values: Floats) -> Floats:
 
 def _room(document: Document) -> Floats:
     """Sums over words are divided by this, which favours neither long nor very short sentences."""
-    return document.lengths + 20.0
+    return np.add(document.lengths, 20, dtype=np.float64)
 
 
 def _scaled(values: Floats | Integers) -> Floats:
-    return np.divide(values, values.max() or 1.0).astype(np.float64)
+    return values / (values.max() or 1.0)
