@@ -36,7 +36,7 @@ def scans(tmp_path, phantom, smooth_field, pulled):
 
 
 def test_simpleitk_applies_the_saved_maps_to_volumes_alike(typica_cli, tmp_path, scans):
-    (tmp_path / "marks.csv").write_text("Name;X;Y;Z\ntip;-260,5;-3;55\nroot;-255;2;60\n")
+    (tmp_path / "marks.csv").write_text("Name;X;Y;Z\n007;-260,5;-3;55\n008;-255;2;60\n")
     status, out, _ = typica_cli(
         *["register", "fixed.nii.gz", "moving.nii", "-o", "out"],
         *["--labels", "labels.nii", "--points", "marks.csv"],
@@ -52,8 +52,8 @@ def test_simpleitk_applies_the_saved_maps_to_volumes_alike(typica_cli, tmp_path,
         "fixed.nii.gz", "labels.nii", "out/forward.nii", sitk.sitkNearestNeighbor
     )
     assert (pixels("out/labels.nii.gz") == labels).mean() > 0.9995
-    marks = pl.read_csv("out/points.csv")
-    assert marks["Name"].to_list() == ["tip", "root"]
+    marks = pl.read_csv("out/points.csv", schema_overrides={"Name": pl.String})
+    assert marks["Name"].to_list() == ["007", "008"]
     np.testing.assert_allclose(
         marks.row(0)[1:], inverse.TransformPoint((-260.5, -3, 55)), atol=1e-2
     )

@@ -173,3 +173,13 @@ def test_the_metric_follows_the_contrast(phantom):
     result = register(image, np.interp(moved, [0, 0.6, 1], [0.5, 0, 1]), stages="rigid")
     assert result.metric == "information"
     np.testing.assert_allclose(result.forward[64, 56], [4, 0], atol=0.1)
+
+
+@pytest.mark.parametrize("shape", [(6, 90, 80), (20, 600), (16, 16)])
+def test_slabs_strips_and_thumbnails(shape):
+    scene = ndimage.gaussian_filter(
+        np.random.default_rng(0).random((*shape[:-1], shape[-1] + 2)), 2
+    )
+    forward = register(scene[..., 2:], scene[..., :-2]).forward
+    wanted = [0] * (len(shape) - 1) + [2]
+    np.testing.assert_allclose(forward[tuple(side // 2 for side in shape)], wanted, atol=0.3)

@@ -1,7 +1,6 @@
 """The folder of results, whose inputs and names are checked before the work starts."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -69,22 +68,24 @@ class _Points:
     def __init__(self, path: PathLike, ndim: int) -> None:
         from typica.io import read_table
 
-        self.table: Any = read_table(path).typed()
-        known = {name.strip().lower(): name for name in self.table.columns}
-        wanted = "xyz"[:ndim]
+        table, wanted = read_table(path), "xyz"[:ndim]
+        known = {name.strip().lower(): name for name in table.names}
         if not set(wanted) <= set(known):
-            found = listed([quoted(name) for name in self.table.columns])
+            found = listed([quoted(name) for name in table.names])
             raise InputError(
                 f"{path}: it has the columns {found}. Name {listed(wanted)} among them."
             )
         self.names = [known[axis] for axis in wanted]
+        self.table = table.typed({name: "text" for name in table.names if name not in self.names})
         for name in self.names:
-            if not self.table[name].dtype.is_numeric():
+            if not self.table[name].dtype.is_numeric() or self.table[name].has_nulls():
                 raise InputError(f"{path}: column {quoted(name)} is not all numbers. Correct it.")
+        if table.notes:
+            raise InputError(table.notes[0])
 
     def write(self, result: Registration, path: Path) -> None:
         from typica.io import write_table
 
         moved = result.points_to_fixed(self.table[self.names].to_numpy(), world=True)
         columns = dict(zip(self.names, np.round(moved, 8).T, strict=True))
-        write_table(self.table.with_columns(**columns).fill_nan(None), path)
+        write_table(self.table.with_columns(**columns), path)

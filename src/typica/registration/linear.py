@@ -65,7 +65,7 @@ def _match(space: Halfway, measure: Measure, moves: Matrix) -> tuple[float, Matr
 def _moments(force: Floats) -> Matrix:
     """Sum each component of the force times each coordinate, and times one."""
     axes = range(1, force.ndim)
-    profiles = [np.einsum(force, [0, *axes], [0, axis]).astype(float) for axis in axes]
+    profiles = [force.sum(axis=tuple(set(axes) - {axis})).astype(float) for axis in axes]
     levers = [profile @ (2 * np.arange(profile.shape[1]) + 0.5) for profile in profiles]
     return np.column_stack([*levers, profiles[0].sum(axis=1)])
 

@@ -20,7 +20,7 @@ _METRICS = {
     "difference": "squared difference",
     "information": "mutual information",
 }
-_WEAK_CORRELATION, _WEAK_INFORMATION = 0.7, 0.5
+_WEAK_CORRELATION, _WEAK_INFORMATION = 0.7, 0.35
 _BLUE, _WHITE, _RED, _GREY = (33, 102, 172), (247, 247, 247), (200, 30, 40), (150, 150, 150)
 _SIDE = 500
 
@@ -101,7 +101,7 @@ def _picture_sections(result: "Registration", unit: str) -> list[Section]:
 
 
 def _checkerboard(first: NDArray[np.uint8], second: NDArray[np.uint8]) -> NDArray[np.uint8]:
-    rows, columns = np.indices(first.shape, sparse=True)
+    rows, columns = np.ogrid[: first.shape[0], : first.shape[1]]
     is_odd = (8 * rows // first.shape[0] + 8 * columns // first.shape[1]) % 2
     return np.where(is_odd, second, first)
 

@@ -83,7 +83,7 @@ def register(
         inputs.region(images[1], moving_mask, "the moving mask"),
     )
     metric = _checked_metric(metric, *images)
-    space, order = _halfway(images, masks, metric)
+    space, first = _halfway(images, masks, metric)
     deforms = "deformable" in stages
     models = [stage for stage in stages if stage in linear.MODELS]
     finest = _FINEST_BEFORE_DEFORMING if deforms else _FINEST_LINEAR
@@ -97,11 +97,10 @@ def register(
     if deforms:
         voxels = space.levels(_FINEST_DEFORMABLE, _COARSEST[images[0].ndim])
         space, velocity = find_velocity(space, voxels, MEASURES[metric], stiffness)
-    fields = tuple(np.moveaxis(_field(space, velocity, side), 0, -1) for side in (0, 1))
+    forward, inverse = (np.moveaxis(_field(space, velocity, k), 0, -1) for k in (first, 1 - first))
     if deforms:
-        fields = make_consistent(*fields, rounds=consistency_rounds)
-    forward, inverse = fields[::order]
-    matrix = _between_indices(space, 0 if order == 1 else 1)
+        forward, inverse = make_consistent(forward, inverse, consistency_rounds)
+    matrix = _between_indices(space, first)
     return Registration(*images, forward, inverse, matrix, stages, metric, masks[0])
 
 
@@ -123,9 +122,9 @@ def find_linear_map(
     images = as_image(fixed, "the fixed image"), as_image(moving, "the moving image")
     masks = inputs.region(images[0], None, ""), inputs.region(images[1], None, "")
     metric = _checked_metric(metric, *images)
-    space, order = _halfway(images, masks, metric)
+    space, first = _halfway(images, masks, metric)
     space, _ = _aligned(space, metric, [model], most_voxels, search)
-    return _between_indices(space, 0 if order == 1 else 1)
+    return _between_indices(space, first)
 
 
 def _choice(word: str, known: Sequence[str], what: str) -> str:
@@ -151,10 +150,13 @@ def _checked_metric(metric: str, fixed: Image, moving: Image) -> str:
 def _halfway(
     images: tuple[Image, Image], masks: tuple[inputs.Mask, inputs.Mask], metric: str
 ) -> tuple[Halfway, int]:
-    """Order the images by content, so that rounding too is the same when they are swapped."""
+    """Order the images by content, so that rounding too is the same when they are swapped.
+
+    Also return the place of the fixed image in that order.
+    """
     pair = inputs.pyramids(images, masks, same_units=metric == "difference")
-    order = 1 if inputs.fingerprint(pair[0]) <= inputs.fingerprint(pair[1]) else -1
-    return Halfway.between(*pair[::order]), order
+    first = int(inputs.fingerprint(pair[0]) > inputs.fingerprint(pair[1]))
+    return Halfway.between(pair[first], pair[1 - first]), first
 
 
 def _aligned(

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from typica.base.kernel import in_threads, kernel
 
-Floats = NDArray[np.float32]
-Matrix = NDArray[np.float64]
+Floats = NDArray[Any]  # Always float32.
+Matrix = NDArray[Any]  # Always float64.
 
 VOXELS_PER_THREAD = 150_000
 _NO_FIELD = np.zeros((0, 1, 1, 1), np.float32)
@@ -19,7 +19,7 @@ _NO_FIELD = np.zeros((0, 1, 1, 1), np.float32)
 
 def as_volumes(stack: NDArray[Any]) -> Floats:
     """View `(channels, *grid)` as the 4-D float32 array that kernels take."""
-    stack = np.require(stack, np.float32, "CW")
+    stack = np.require(stack, np.float32, ["C", "W"])
     return stack if stack.ndim == 4 else stack[:, None]
 
 

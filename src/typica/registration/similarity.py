@@ -5,6 +5,7 @@ The pulls are scaled to grow alike with misalignment, so that one step size serv
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
@@ -100,7 +101,7 @@ def _on_voxels(cells: Floats) -> Floats:
 
 def _edge_strength(picture: Floats) -> float:
     """The squared gradient, averaged over edges rather than over the empty background."""
-    inner = (0, *[slice(None, -1, 2)] * (picture.ndim - 1))
+    inner: tuple[Any, ...] = (0, *[slice(None, -1, 2)] * (picture.ndim - 1))
     squares = np.zeros_like(picture[inner])
     for axis in range(1, picture.ndim):
         shifted = (*inner[:axis], slice(1, None, 2), *inner[axis + 1 :])

@@ -121,7 +121,7 @@ def cast(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
         return values > 0.5
     if dtype.kind == "f" or values.dtype == dtype:
         return values.astype(dtype, copy=False)
-    limits = np.iinfo(dtype)
+    limits = np.iinfo(dtype.name)
     rounded = np.rint(values, dtype=np.float64 if dtype.itemsize > 2 else np.float32)
     highest = min(limits.max, np.nextafter(float(limits.max + 1), 0))
     return rounded.clip(limits.min, highest, out=rounded).astype(dtype)

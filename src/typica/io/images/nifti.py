@@ -21,7 +21,7 @@ def read_nifti(path: PathLike) -> Image:
     with decoding(path, "a NIfTI image"):
         file = nibabel.load(path, mmap=False)
         check_size(path, file.shape)
-        pixels = np.asarray(file.dataobj)
+        pixels: Any = np.asarray(file.dataobj)
         placement = _FLIP @ file.affine
         placement[:3] *= _MILLIMETRES.get(file.header.get_xyzt_units()[0], 1.0)
     pixels = pixels.reshape(pixels.shape + (1,) * (5 - pixels.ndim))

@@ -50,7 +50,7 @@ def middle_slices(
         right, down = (axis for world, axis in enumerate(order) if world != across)
         cuts = []
         for layer in layers:
-            cut = np.moveaxis(np.flip(layer, backwards), [down, right], [0, 1])
+            cut = np.moveaxis(np.flip(layer, tuple(backwards)), [down, right], [0, 1])
             cut = cut[:, :, cut.shape[2] // 2] if image.ndim == 3 else cut
             cuts.append(cut[::-1] if is_scan and across != 2 else cut)
         name = ("Sagittal", "Coronal", "Axial")[across] if is_scan else f"Across {'xyz'[across]}"

@@ -1,0 +1,1 @@
+"""Blending: what each of several aligned images shows best, in one."""

@@ -1,0 +1,1 @@
+"""Pan-sharpening: the detail of a panchromatic image, given to coarser bands."""
