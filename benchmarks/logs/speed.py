@@ -3,17 +3,20 @@
 import tempfile
 from pathlib import Path
 
+from drain3 import TemplateMiner
 from drain3.drain import Drain
+from drain3.template_miner_config import TemplateMinerConfig
 
 import typica
 from benchmarks.harness import TYPICA, options, print_table, timed, whole_process
 
 
-def by_drain(path):
-    """Its bare tree, with no masking and no miner around it, is the fastest way to run it."""
-    drain = Drain()
+def by_drain(path, bare):
+    """With no masking rules, through its documented miner or its `bare` tree."""
+    drain = Drain() if bare else TemplateMiner(config=TemplateMinerConfig())
     with open(path) as file:
-        return [drain.add_log_message(line)[0].cluster_id for line in file]
+        for line in file:
+            drain.add_log_message(line)
 
 
 def main():
@@ -23,13 +26,12 @@ def main():
         for folder in sorted((given.data / "logs" / "raw").iterdir()):
             text = (folder / "lines.log").read_bytes()
             long.write_bytes(text * (given.lines // text.count(b"\n")))
-            monitor = typica.learn(folder / "lines.log")
+            learning, monitor = timed(lambda: typica.learn(long), repeats=1)
             ours, table = timed(lambda monitor=monitor: monitor.check(long).table)
-            theirs = timed(lambda: by_drain(long), repeats=2)[0]
-            learning = timed(lambda: typica.learn(long), repeats=1)[0]
-            speeds = (f"{len(table) / seconds:,.0f}" for seconds in (ours, theirs, learning))
-            rows.append([folder.name, *speeds, theirs / ours])
-        print_table(["log", "check", "drain3", "learn", "check / drain3"], rows)
+            theirs = [timed(lambda b=bare: by_drain(long, b), 2)[0] for bare in (False, True)]
+            speeds = (f"{len(table) / seconds:,.0f}" for seconds in (learning, ours, *theirs))
+            rows.append([folder.name, *speeds, *(seconds / ours for seconds in theirs)])
+        print_table(["log", "learn", "check", "drain3", "its tree", "ratio", "to tree"], rows)
 
         monitor.save(model)
         rows = []

@@ -70,7 +70,7 @@ class PolynomialMDL(RegressorMixin, BaseEstimator):
         domain = (x.min(), x.max()) if top else (x[0] - 1, x[0] + 1 + abs(x[0]))
         size = float(np.abs(values).max()) or 1.0
         design = chebyshev.chebvander(np.polynomial.polyutils.mapdomain(x, domain, (-1, 1)), top)
-        triangle = np.linalg.qr(np.column_stack([design, values / size]), mode="r")
+        triangle: Any = np.linalg.qr(np.column_stack([design, values / size]), mode="r")
         along = triangle[:, -1]  # The values, along orthonormal polynomials and then the rest.
         squares = np.maximum(np.cumsum(along[::-1] ** 2)[::-1][1:], count * _ROUNDING**2)
         variances = squares / (count - 1 - np.arange(top + 1))
@@ -98,7 +98,7 @@ class PolynomialMDL(RegressorMixin, BaseEstimator):
 
     @property
     def coef_(self) -> Floats:
-        return self.polynomial_.convert(kind=np.polynomial.Polynomial).coef
+        return self.polynomial_.convert(kind=np.polynomial.Polynomial).coef.astype(float)
 
     def predict(self, X: ArrayLike) -> Floats:
         check_is_fitted(self)

@@ -47,7 +47,7 @@ def _within(value: int, low: int, high: int) -> int:
 
 
 def _power(base: int, exponent: int) -> int:
-    _within(exponent * (abs(base).bit_length() - 1), -1, MOST_BITS)
+    _within(exponent * max(abs(base).bit_length() - 1, 0), 0, MOST_BITS)
     return base ** _within(exponent, 0, 2**64)
 
 
@@ -81,6 +81,10 @@ def _primes() -> Any:
         if sieve[factor]:
             sieve[factor * factor :: factor] = False
     return np.flatnonzero(sieve)[2:]
+
+
+def _primes_up_to(value: int) -> int:
+    return int(_primes().searchsorted(_within(value, 0, _SIEVED), "right"))
 
 
 def _fibonacci(place: int) -> int:
@@ -149,7 +153,7 @@ OPERATORS = (
     Operator("factorial", 1, lambda value: math.factorial(_within(value, 0, 5000)), 0.3),
     Operator("fibonacci", 1, _fibonacci, 0.5),
     Operator("prime", 1, lambda k: int(_primes()[_within(k, 1, len(_primes())) - 1]), 1.5),
-    Operator("primes_up_to", 1, lambda v: int(_primes().searchsorted(_within(v, 0, _SIEVED), "right")), 0.3),
+    Operator("primes_up_to", 1, _primes_up_to, 0.3),
     Operator("divisor_count", 1, _multiplicative(lambda _, k: k + 1), 0.8),
     Operator("divisor_sum", 1, _multiplicative(lambda p, k: (p ** (k + 1) - 1) // (p - 1)), 0.8),
     Operator("totient", 1, _multiplicative(lambda p, k: p ** (k - 1) * (p - 1)), 0.6),

@@ -9,7 +9,7 @@ from typica.monitor.kind import Examples, Normal
 if TYPE_CHECKING:
     import polars as pl
 
-_NAMED = r"(?i)(?:\.log|^syslog|^messages|_log)(?:[.-][0-9][0-9._-]*)?(?:\.gz)?$"
+_NAMED = r"(?i)(?:\.log|^syslog|^messages|(?:access|error)_log)(?:[.-][0-9][0-9._-]*)?(?:\.gz)?$"
 _UNTELLING = r"(?i)(?:^[^.]*|\.(?:txt|out|err|json|jsonl|ndjson))(?:\.gz)?$"
 _LEVEL = rb"(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR|FATAL|CRITICAL)"
 _LOGGED = (

@@ -254,8 +254,9 @@ class _Gatherer:
             return f"line {worst['line']}: {worst[reasons]}"
         if _EVIDENCE[kind] == "silence":
             pauses = np.diff(own["clock"].to_numpy())
+            line = own["line"][int(pauses.argmax()) + 1]
             return (
-                f"silence of {duration(pauses.max())} before line {own['line'][int(pauses.argmax()) + 1]}, "
+                f"silence of {duration(pauses.max())} before line {line}, "
                 f"where at most {duration(normal.longest)} is usual"
             )
         explain = normal.sessions.why_counts if kind == 2 else normal.sessions.why_order

@@ -10,7 +10,7 @@ from typica.base.wording import quoted
 from typica.monitor.kind import DRIVER, INTERNAL
 from typica.monitor.logs.content import Content, Interpreter, Reading
 from typica.monitor.logs.reader import Events, Records, Shape
-from typica.monitor.logs.rhythm import NEW_SLOTS, STRETCH, Rhythm, Tally
+from typica.monitor.logs.rhythm import STRETCH, Rhythm, Tally
 from typica.monitor.logs.scanning import Array
 from typica.monitor.sessions.model import ORDER_HANDICAP, order_tree
 from typica.monitor.sessions.weighing import Weighing, duration, sparse
@@ -45,14 +45,14 @@ class LineModel:
         return {"rhythm": self.rhythm.start(), "recent": np.zeros(0, np.int32)}
 
     def evidence(
-        self, events: Events, reading: Reading, keys: Array, state: dict[str, Any]
+        self, events: Events, reading: Reading, state: dict[str, Any]
     ) -> tuple[Array, Tally, Array]:
         """Return a row for each of `EVIDENCE`, the tally, and the symbols with those before."""
         counts, new = self.content.templates.counts, reading.ids < 0
-        slots = np.where(new, len(counts) + (keys % NEW_SLOTS)[events.shapes], reading.ids)
+        slots = np.where(new, len(counts), reading.ids)
         tally = self.rhythm.tally(slots, events.gaps, state["rhythm"])
         before = state["recent"][: 0 if np.isnan(events.gaps[:1]).any() else None]
-        symbols = np.concatenate([before, np.where(new, len(counts), reading.ids)])
+        symbols = np.concatenate([before, slots])
         state["recent"] = symbols[-_DEPTH:].copy()
         # Only what the lines before add counts: that a message is rare is no matter of order.
         bits = self.order.surprise_each(symbols, [len(symbols)])[len(before) :]
@@ -64,7 +64,7 @@ class LineModel:
 
     def held_out(self, shapes: Sequence[Shape], events: Events) -> Array:
         reading = self.content.read_good(shapes, events)
-        return self.evidence(events, reading, np.arange(len(shapes)), self.start())[0]
+        return self.evidence(events, reading, self.start())[0]
 
 
 class LineJudge:
@@ -83,8 +83,7 @@ class LineJudge:
 
     def take(self, records: Records, file: str | None) -> pl.DataFrame:
         reading, count = self.interpreter.read(records), len(records)
-        keys = np.array(records.keys, np.int64)
-        evidence, tally, symbols = self.model.evidence(records.events, reading, keys, self.state)
+        evidence, tally, symbols = self.model.evidence(records.events, reading, self.state)
         p_values, strangeness, nats = self.weighing.judge(evidence)
         odd = np.flatnonzero(p_values <= self.rate)
         kinds = self.weighing.blame(nats[:, odd], self.rate)
@@ -94,7 +93,7 @@ class LineJudge:
             + quoted(records.text(row), QUOTED)
             for kind, row in zip(kinds, rows, strict=True)
         ]
-        shapes = range(len(keys))
+        shapes = range(len(records.keys))
         templates = pl.Series(
             [self.interpreter.template(records, s) for s in shapes], dtype=pl.String
         )
@@ -130,8 +129,10 @@ class LineJudge:
             case "burst" | "odd count" as name:
                 which = int(name == "odd count")
                 within = f"{STRETCH} lines" if which else duration(rhythm.window)
-                usual = f"at most {rhythm.peaks[which, template]:,}" if template >= 0 else "none"
-                return f"{name}: {tally[which][row]:,} of these within {within}, where {usual} are usual"
+                count, most = tally[which][row], rhythm.peaks[which, template]
+                return (
+                    f"{name}: {count:,} of these within {within}, against at most {most:,} before"
+                )
             case "silence":
                 gap, usual = duration(records.events.gaps[row]), duration(rhythm.longest)
                 return f"silence of {gap} before this line, where at most {usual} is usual"
@@ -139,7 +140,8 @@ class LineJudge:
                 late = tally.overdue[row]
                 return (
                     f"{quoted(texts[rhythm.regular[late]], 80)} comes every "
-                    f"{duration(rhythm.periods[late])}, but not in the {duration(rhythm.limits[late])} before"
+                    f"{duration(rhythm.periods[late])}, but has not come in the "
+                    f"{duration(rhythm.limits[late])} before this line"
                 )
         place = len(symbols) - len(records) + row
         usual = texts[self.model.order.probabilities(symbols[place - _DEPTH : place])[:-1].argmax()]

@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import polars as pl
 
 from typica.base.wording import counted, shortened
+from typica.calibration.tail import Floats
 from typica.monitor.kind import Examples, Follower, Following, Inspection, Request
 from typica.monitor.logs import portrait
 from typica.monitor.logs.corpus import Corpus
@@ -16,7 +18,7 @@ from typica.monitor.logs.following import LogFollower
 from typica.monitor.logs.lines import HANDICAPS, TEMPLATE, TEXT, LineJudge, LineModel
 from typica.monitor.logs.reader import Layout, Reader, Records
 from typica.monitor.sessions.source import text_sources
-from typica.monitor.sessions.weighing import WeighedNormal, Weighing, calibrate, require_items
+from typica.monitor.sessions.weighing import Mask, WeighedNormal, Weighing, calibrate, require_items
 from typica.report.blocks import Block, Listing, Section, Text
 
 if TYPE_CHECKING:
@@ -52,11 +54,16 @@ def learn_lines(examples: Examples) -> LogNormal:
     corpus = Corpus(examples.source, examples.reading.encoding)
     shapes, events, timed = corpus.shapes, corpus.events, corpus.timed
     require_items(corpus.name, len(corpus.lines), "line")
+
+    def held_out(kept: Mask, held: Mask) -> Floats:
+        # Logs drift, so a block is judged by its past alone. Only the first has none.
+        past = kept & (np.arange(len(kept)) < held.argmax())
+        model = LineModel(shapes, events.take(past if past.any() else kept), timed)
+        return model.held_out(shapes, events.take(held))
+
     weighing = calibrate(
         len(corpus.lines),
-        lambda kept, held: LineModel(shapes, events.take(kept), timed).held_out(
-            shapes, events.take(held)
-        ),
+        held_out,
         HANDICAPS,
         _BLOCKS,
         corpus.times() if timed else None,
@@ -81,7 +88,7 @@ class _Inspection(Inspection):
                     ] += count
 
     def details(self, row: dict[str, Any]) -> Sequence[Block]:
-        lines = [Text(shortened(line.expandtabs(4), 600)) for line in row[TEXT].split("\n")[:30]]
+        lines = [Text(shortened(line.expandtabs(4), 600)) for line in row[TEXT].splitlines()[:30]]
         return [*lines, Text(f"Message: {shortened(row[TEMPLATE], 300)}", quiet=True)]
 
     def sections(self, findings: "Findings", pictures: bool) -> Sequence[Section]:

@@ -65,7 +65,7 @@ def timing(model: LineModel, layout: Layout) -> Section:
 
 def whereabouts(findings: "Findings") -> Section:
     bins, done = min(_BINS, len(findings)), 0
-    flags, labels = np.zeros(bins), {}
+    flags, labels = np.zeros(bins), dict[int, str]()
     ticks = np.linspace(0, len(findings) - 1, 4).astype(int).tolist()
     for part in findings.parts():
         places = done + np.flatnonzero(part["flagged"].to_numpy())

@@ -19,6 +19,7 @@ VALUE = "<*>"
 TRACED = "↳"
 """Starts the token of an exception in a stack trace."""
 
+_PIECE, _BRACKET = re.compile(r"""(?!\.\s)[^\s=,;()\[\]{}"'|]+"""), re.compile(r"[()\[\]{}]")
 _DAY = 86_400
 _MOST_LEAD = 8
 _SAMPLE_BYTES = 2**20
@@ -41,9 +42,10 @@ class Layout:
     @classmethod
     def of(cls, block: bytes) -> "Layout":
         block = as_plain(block[: block.find(b"\n", _SAMPLE_BYTES) + 1 or None])
-        lines, data = block.count(b"\n"), np.frombuffer(block, np.uint8)
-        indents = len(re.findall(rb"(?m)^\S", block)) * 200 > lines
-        records = scanning.find_records(data, lines, _MOST_LEAD, indents)[0]
+        data = np.frombuffer(block, np.uint8)
+        ends = np.flatnonzero(data == 10)
+        indents = len(re.findall(rb"(?m)^\S", block)) * 200 > len(ends)
+        records = scanning.find_records(data, ends, _MOST_LEAD, indents)[0]
         shares = np.bincount(records[:, FIELD] + 1, minlength=2)[1:] / max(len(records), 1)
         if shares[shares >= 0.1].sum() < 0.5:
             return cls(-1, False, False, indents)
@@ -103,6 +105,7 @@ class Records:
     def shape(self, which: int) -> Shape:
         _, record, first, last = self._shapes[which].tolist()
         tokens, between, done, end = [], [], -1, int(self.rows[record, END])
+        more = ""  # The rest of a run of values, where its punctuation matters.
         for kind, start, stop in self._pieces[first:last].tolist():
             text = VALUE if kind == scanning.VARIABLE else self.span(start, stop)
             if kind == scanning.TRACE:
@@ -118,11 +121,13 @@ class Records:
                 while self.plain[stop : stop + 1].isdigit():
                     stop += 1
             tokens.append(text[:200])
-            between.append(gap[:40])
+            between.append(more + gap[:40])
+            run = self.span(start, stop) if kind == scanning.VARIABLE else ""
+            more = _PIECE.sub(VALUE, run)[len(VALUE) : 60] if _BRACKET.search(run) else ""
             done = done if kind == scanning.TRACE else stop
         traced = bool(tokens) and tokens[-1].startswith(TRACED)
         rest = "" if traced or done < 0 else self.span(done, min(end, done + 12))
-        return Shape(tuple(tokens), (*between, rest))
+        return Shape(tuple(tokens), (*between, more + rest))
 
     def span(self, start: int, stop: int) -> str:
         return self.plain[start:stop].decode(errors="replace")
@@ -139,7 +144,7 @@ class Records:
 
     def texts(self) -> list[str]:
         lines = self._raw_lines
-        return [lines[line] for line in self.rows[:, LINE].tolist()]
+        return [lines[line].rstrip("\r") for line in self.rows[:, LINE].tolist()]
 
     def times(self) -> pl.Series:
         """Return each record's time as it was written; an empty text for none."""
@@ -163,9 +168,11 @@ class Reader:
 
     def take(self, block: bytes, final: bool = False) -> Records:
         raw = self.held + block
-        plain, lines, first = as_plain(raw), raw.count(b"\n"), self.first
+        plain = as_plain(raw)
         data = np.frombuffer(plain, np.uint8)
-        rows, seconds = scanning.find_records(data, lines, self.layout.lead, self.layout.indents)
+        ends = np.flatnonzero(data == 10)
+        lines, first = len(ends), self.first
+        rows, seconds = scanning.find_records(data, ends, self.layout.lead, self.layout.indents)
         self.held, self.first = b"", first + lines
         if len(rows) and not final and len(plain) - rows[-1, START] < _MOST_HELD:
             cut = len(raw) - 1

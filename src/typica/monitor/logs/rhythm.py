@@ -5,18 +5,17 @@ from typing import NamedTuple
 import numpy as np
 
 from typica.base.kernel import kernel
-from typica.calibration.tail import few
+from typica.calibration.tail import few, tail_size
 from typica.monitor.logs.scanning import Array
 
 STRETCH = 100
 """Lines in which a message is counted, whatever the time."""
-NEW_SLOTS = 1024
-"""New messages are counted too, in this many slots that they share."""
 
 _WINDOWS = (1, 10, 60, 600, 3600)
 _LINES_A_WINDOW = 10
 _MOST_REGULAR = 16
 _LEAST_BEATS = 10
+_FLOOD = 3  # Times the allowed count.
 _SLACK = 3  # Added to counts before they are compared, so that 2 against 1 says little.
 _ORDINARY = 0.15  # Nats beyond the most that was seen which are no evidence yet.
 
@@ -37,9 +36,12 @@ class Rhythm:
         real = np.sort(gaps[gaps >= 0])
         self.timed = bool(timed and len(real) and real[-1] > 0)
         self.longest = float(real[-1 - few(len(real) // 8)]) if self.timed else 0.0
+        # Where long gaps vary widely, a still longer one is no surprise.
+        top = np.log1p(real[-tail_size(len(real)) - 1 :]) if self.timed else np.zeros(1)
+        self.quiet = (self.longest + 1) * np.exp(2 * (np.median(top) - top[0]) / np.log(2))
         wanted = _LINES_A_WINDOW * np.minimum(real, self.longest).mean() if self.timed else 0
         self.window = next((w for w in _WINDOWS if w >= wanted), _WINDOWS[-1])
-        self.peaks = np.zeros((2, kinds + NEW_SLOTS), np.int64)
+        self.peaks = np.zeros((2, kinds + 1), np.int64)  # The last is for new messages.
         self.regular, self.periods, self.limits = np.zeros(0, np.int64), np.zeros(0), np.zeros(0)
         tally = self.tally(ids, gaps, self.start())
         for peaks, counts in zip(self.peaks, tally[:2], strict=True):
@@ -67,13 +69,27 @@ class Rhythm:
     def evidence(self, slots: Array, gaps: Array, tally: Tally) -> list[Array]:
         """Return that of a burst, of an odd count, of silence and of a missing message."""
         burst, count = (
-            _beyond(
-                counts + _SLACK, (peaks + np.sqrt(peaks) + _SLACK)[slots]
-            )  # Chance adds a root.
+            _excess(counts, (peaks + np.sqrt(peaks) + _SLACK) * np.exp(_ORDINARY), slots)
             for peaks, counts in zip(self.peaks, tally[:2], strict=True)
         )
-        silence = _beyond(gaps + 1, np.full(len(gaps), self.longest + 1))
-        return [burst * self.timed, count, silence * self.timed, 3.0 * (tally.overdue >= 0)]
+        silence = _beyond(gaps + 1, np.full(len(gaps), self.quiet))
+        known = slots < self.peaks.shape[1] - 1  # A new message has no usual rate.
+        return [
+            burst * known * self.timed,
+            count * known,
+            silence * self.timed,
+            3.0 * (tally.overdue >= 0),
+        ]
+
+
+def _excess(counts: Array, allowed: Array, slots: Array) -> Array:
+    """Short of a flood, a burst is one event: only the lines that pass a mark bear its evidence."""
+    evidence, limits = np.zeros(len(counts)), allowed.astype(np.int64)
+    over = np.flatnonzero(counts >= limits[slots])
+    times, rest = np.divmod(counts[over], limits[slots[over]])
+    marked = over[(rest == 0) | (times >= _FLOOD)]
+    evidence[marked] = _ORDINARY + np.log(counts[marked] / limits[slots[marked]])
+    return evidence
 
 
 def _beyond(values: Array, usual: Array) -> Array:

@@ -177,19 +177,16 @@ def _exception_name(data: Array, start: int) -> tuple[int, int]:
     while _CLASS[data[end]]:
         end += 1
     named = _has(data, end - 5, _ERROR) or _has(data, end - 9, _EXCEPTION)
-    return start, end if named and data[end] in (58, 10) else start
+    return start, end if named and data[end] in (58, 10, 13) else start
 
 
 @kernel
-def find_records(data: Array, lines: int, lead: int, indents: bool) -> tuple[Array, Array]:
-    """Return the records and their seconds. Times are sought in the fields up to `lead`."""
-    records, times = np.empty((lines, 9), np.int64), np.empty(lines)
+def find_records(data: Array, ends: Array, lead: int, indents: bool) -> tuple[Array, Array]:
+    """Return records and their seconds, given the line feeds; times stand up to field `lead`."""
+    records, times = np.empty((len(ends), 9), np.int64), np.empty(len(ends))
     count, start, indented, last_date, last_clock = 0, 0, False, -1, -1
-    for line in range(lines):
-        end, after_indent = start, indented
-        while data[end] != 10:
-            end += 1
-        first, last = start, end
+    for line, end in enumerate(ends):
+        first, last, after_indent = start, end, indented
         while first < end and data[first] <= 32:
             first += 1
         while last > first and data[last - 1] <= 32:
@@ -237,7 +234,7 @@ def _is_dotted(data: Array, start: int) -> bool:
     """Say whether a line opens like `socket.timeout:` or `KeyboardInterrupt` does."""
     while _CLASS[data[start]]:
         start += 1
-    return data[start] in (58, 10)
+    return data[start] in (58, 10, 13)
 
 
 @kernel(inline="always")
@@ -254,6 +251,14 @@ def _number(data: Array, start: int, end: int) -> float:
         slot = _word_slot(data, i, end)
         value *= _WORDS[slot, 2] if _WORDS[slot, 1] == UNIT else np.nan
     return -value if first > start else value
+
+
+@kernel(inline="always")
+def _in_address(data: Array, pair: int) -> bool:
+    """Say whether two hexadecimal letters stand beside another pair, as in FF:F2:9F."""
+    if data[pair + 2] == 58 and _CLASS[data[pair + 3]] and _CLASS[data[pair + 4]]:
+        return data[pair + 5] == 58
+    return pair > 3 and data[pair - 1] == 58 and data[pair - 4] == 58
 
 
 @kernel(inline="always")
@@ -313,6 +318,7 @@ def find_shapes(data: Array, records: Array, header: bool, host: bool) -> tuple[
                 seen & _AT
                 or (seen & _SLASH and (seen & _DOT or _CLASS[data[start]] & _SLASH))
                 or (not seen & _NOT_HEX and last - start >= 8)
+                or (not seen & _NOT_HEX and last - start == 2 and _in_address(data, start))
             ):
                 slot = _word_slot(data, start, last)
                 meaning = _WORDS[slot, 1]

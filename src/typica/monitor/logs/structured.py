@@ -22,7 +22,7 @@ _NUMBERED_LEVELS = {10: "trace", 20: "debug", 30: "info", 40: "warn", 50: "error
 
 def as_plain(block: bytes) -> bytes:
     """Return the block with as many lines; those that are no JSON objects stay as they are."""
-    if not block.startswith(b"{") and b"\n{" not in block:
+    if b"{" not in block or not (block.startswith(b"{") or b"\n{" in block):
         return block
     lines = [_plain(line) if line[:1] == "{" else line for line in block.decode().split("\n")]
     return "\n".join(lines).encode(errors="replace")

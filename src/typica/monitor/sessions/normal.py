@@ -59,7 +59,8 @@ class SessionNormal(WeighedNormal):
         totals, (least, median, most) = self.model.totals, self.lengths
         words = (
             f"{counted(len(self.names), 'kind')} of event. A session holds {least:,} to {most:,} "
-            f"events, typically {median:,}, in {counted(len(self.model.patterns), 'pattern')} of counts."
+            f"events, typically {median:,}, in "
+            f"{counted(len(self.model.patterns), 'pattern')} of counts."
         )
         bars = [
             (shortened(self.names[i]), float(totals[i]), percent(totals[i] / totals.sum()))
@@ -73,10 +74,10 @@ class SessionNormal(WeighedNormal):
         odd, starts = np.flatnonzero(p_values <= rate), sessions.starts()
         known: dict[str, tuple[str, str]] = {}
         texts = parsed["text"].gather(odd).to_list()
-        for row, text in zip(odd.tolist(), texts, strict=True):
+        kinds = self.weighing.blame(nats[:, odd], rate)
+        for row, kind, text in zip(odd.tolist(), kinds, texts, strict=True):
             if text not in known:
                 events = sessions.events[starts[row] : starts[row] + sessions.lengths[row]]
-                kind = 0 if nats[0, row] else int(nats[:, row].argmax())
                 why = self._why(kind, events, parsed["events"][row])
                 known[text] = _EVIDENCE[kind], f"{why}: {quoted(text, 100)}"
         return parsed.select(
@@ -86,7 +87,10 @@ class SessionNormal(WeighedNormal):
             p_value=p_values,
             strangeness=strangeness,
             reason=sparse(len(parsed), odd, [known[text][1] for text in texts]),
-            **{DRIVER: sparse(len(parsed), odd, [known[t][0] for t in texts]), _TEXT: "text"},
+            **{
+                DRIVER: sparse(len(parsed), odd, [known[t][0] for t in texts]),
+                _TEXT: parsed["text"],
+            },
         )
 
     def _why(self, kind: int, events: Any, written: pl.Series) -> str:

@@ -1,4 +1,4 @@
-"""Lines of text, from files or from memory, as blocks of UTF-8 with plain line ends."""
+"""Lines of text, from files or from memory, as blocks of UTF-8 whose lines end with a line feed."""
 
 import json
 import re
@@ -29,12 +29,8 @@ def block_of(texts: Iterable[str]) -> bytes:
 
 
 def _tidy(block: bytes) -> bytes:
-    if b"\r" in block:
-        block = block.replace(b"\r\n", b"\n")
-        # Among line feeds, a lone return redraws a progress bar and ends no line.
-        block = block.replace(
-            b"\r", b" " if b"\n" in block[:-1] or block.count(b"\r") < 2 else b"\n"
-        )
+    if block.endswith(b"\r"):  # Beside line feeds, a return is just white space.
+        block = block.replace(b"\r", b"\n")
     return _COLOURS.sub(b"", block) if b"\x1b" in block else block
 
 

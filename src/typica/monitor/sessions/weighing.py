@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -149,6 +150,7 @@ def sparse(count: int, places: Any, texts: Sequence[str | None]) -> pl.Series:
     return blank.scatter(places, pl.Series(texts, dtype=pl.String)) if len(texts) else blank
 
 
+@lru_cache(1024)
 def duration(seconds: float) -> str:
     """
     >>> duration(0.25), duration(90), duration(7200), duration(400_000)
