@@ -95,7 +95,9 @@ def load(
                 if index["version"] > FORMAT_VERSION:
                     raise _newer(path, f"format {index['version']}")
                 mapped = mmap and memory_maps.mmap(file.fileno(), 0, access=memory_maps.ACCESS_COPY)
-                arrays = [_read(archive, f"{i}.npy", mapped, verify) for i in range(index["arrays"])]
+                arrays = [
+                    _read(archive, f"{i}.npy", mapped, verify) for i in range(index["arrays"])
+                ]
             try:
                 model = rebuild(index["model"], arrays)
             except KeyError as error:

@@ -14,6 +14,8 @@ from typica.base.errors import InputError
 from typica.base.files import PathLike, check_outputs
 
 RECORDS_VERSION = 1
+VERDICT = "verdict"
+"""The topic of a desk's records. A body holds `choice`, its fields' values and its facts."""
 
 _APPLICATION = int.from_bytes(b"typi")
 _SCHEMA = (

@@ -5,4 +5,5 @@ from .desk import desk_routes as desk_routes
 from .guard import Who as Who
 from .pages import blocks_html as blocks_html
 from .pages import page_response as page_response
+from .review import Review as Review
 from .server import Server as Server

@@ -5,7 +5,8 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Literal
+from types import MappingProxyType
+from typing import Any, Literal
 
 from fastapi import APIRouter, HTTPException
 from pydantic import BaseModel
@@ -13,12 +14,9 @@ from starlette.responses import HTMLResponse
 
 from typica.base.errors import InputError
 from typica.report.blocks import Block
-from typica.storage.records import Record, Records
+from typica.storage.records import VERDICT, Record, Records
 from typica.web.guard import Who
 from typica.web.pages import blocks_html, page_response
-
-VERDICT = "verdict"
-"""The topic of the records. A body holds `choice`, the fields' values and `Deck.facts`."""
 
 _LONGEST_TEXT = 5000
 
@@ -57,7 +55,7 @@ class Deck(ABC):
     subtitle: str = ""
     choices: Sequence[Choice]
     fields: Sequence[Field] = ()
-    actions: ClassVar[Mapping[str, str]] = {}
+    actions: Mapping[str, str] = MappingProxyType({})
     """Further buttons: the name that `act` gets, and the label."""
     revisable: bool = True
     """Whether one can move between items, change a verdict and undo."""

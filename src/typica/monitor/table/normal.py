@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from typica.calibration import Calibration
 from typica.calibration.tail import Floats
 from typica.monitor.kind import Follower, Following, Inspection, Normal, Request
+from typica.monitor.table.lessons import Lessons
 from typica.monitor.table.schema import Schema
 from typica.oneclass.guarded.model import GuardedModel
 from typica.report.blocks import Section
@@ -28,10 +29,24 @@ class Group:
     """For each good row: its file's position in `TableNormal.files`, and its line or row."""
     learns_blanks: bool
     """Whether rows with no values were too common among the good ones to be a fault."""
+    lessons: Lessons | None = None
 
     def strangeness(self, values: Floats) -> Floats:
         """Return the scores that `calibration` ranks."""
-        return self.model.strangeness(values)
+        if self.lessons is None:
+            return self.model.strangeness(values)
+        return self.lessons.strangeness(self.model, values)
+
+    def with_remarks(self, reasons: list[str], values: Floats) -> list[str]:
+        """Add to each reason the confirmed fault, if any, that its row resembles."""
+        if self.lessons is None:
+            return reasons
+        return [
+            f"{reason}; it resembles the confirmed fault {place}" if place else reason
+            for reason, place in zip(
+                reasons, self.lessons.resemblances(self.model, values), strict=True
+            )
+        ]
 
 
 @dataclass

@@ -1,0 +1,15 @@
+from .bilinear import Bilinear as Bilinear
+from .comet import COMET as COMET
+from .cosine import CosineIndex as CosineIndex
+from .hdsl import HDSL as HDSL
+from .itml import ITML as ITML
+from .lmnn import LMNN as LMNN
+from .mahalanobis import Mahalanobis as Mahalanobis
+from .minhash import MinHashIndex as MinHashIndex
+from .pairs import PairClassifier as PairClassifier
+from .pairs import PairRegressor as PairRegressor
+from .retrieval import retrieval_metrics as retrieval_metrics
+from .siamese import Siamese as Siamese
+from .triplets import TripletMetric as TripletMetric
+from .tuples import sample_pairs as sample_pairs
+from .tuples import sample_triplets as sample_triplets
