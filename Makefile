@@ -1,7 +1,7 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
-EXTRAS := images,pandas,torch,vision,web
+EXTRAS := dask,games,images,pandas,torch,vision,web
 
 .PHONY: demo test lint bench
 

@@ -49,7 +49,7 @@ def fno_rows(grid):
     for side in "peer", "peer without its channel MLP", "typica", "typica in bfloat16":
         model = build(side.removesuffix(" in bfloat16"), len(grid))
         given = fields.bfloat16() if side.endswith("16") else fields
-        times[side] = milliseconds(model, lambda m=model, x=given: m(x), 3 if grid[0] == 128 else 6)
+        times[side] = milliseconds(model, lambda m=model, x=given: m(x), 2 if grid[0] == 128 else 5)
     peer = times["peer"]
     return [[grid, side, *ms, peer[0] / ms[0], peer[1] / ms[1]] for side, ms in times.items()]
 
@@ -64,7 +64,7 @@ def training_memory(side):
 
 
 def gno_rows(radius=0.05):
-    points, fields = torch.rand(4000, 2), torch.randn(16, 4000, 32, requires_grad=True)
+    points, fields = torch.rand(4000, 2), torch.randn(1, 4000, 32, requires_grad=True)
     peer = GNOBlock(
         32,
         32,
@@ -110,4 +110,4 @@ if __name__ == "__main__":
         grids = [(64, 64), (1024,), (128, 128)][: 2 if given.only else 3]
         rows = [row for grid in grids for row in fno_rows(grid)]
         print_table(["grid", "model", "inference ms", "training ms", "speed-up", "speed-up"], rows)
-        print_table(["GNO layer, 4,000 points", "typica ms", "peer ms", "speed-up"], gno_rows())
+        print_table(["GNO layer, one field on 4,000 points", "typica ms", "peer ms", "speed-up"], gno_rows())

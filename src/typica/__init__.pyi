@@ -1,3 +1,4 @@
+from . import agents as agents
 from . import calibration as calibration
 from . import fusion as fusion
 from . import hebbian as hebbian
@@ -13,6 +14,7 @@ from . import rules as rules
 from . import similarity as similarity
 from . import storage as storage
 from . import summary as summary
+from . import trials as trials
 from .base.errors import InputError as InputError
 from .monitor import Findings as Findings
 from .monitor import Monitor as Monitor

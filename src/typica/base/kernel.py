@@ -8,8 +8,28 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numba
+from numba.core import event
+
+from typica.base.progress import report_progress
 
 Result = TypeVar("Result")
+
+
+class _Compiling(event.Listener):
+    """Tells the user what the wait is for. Kernels that come from the cache raise no event."""
+
+    depth = 0
+
+    def on_start(self, _: Any) -> None:
+        self.depth += 1
+        report_progress("Compiling, on this first run only", 0, 1)
+
+    def on_end(self, _: Any) -> None:
+        self.depth -= 1
+        report_progress("Compiling, on this first run only", not self.depth, 1)
+
+
+event.register("numba:compile", _Compiling())
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:

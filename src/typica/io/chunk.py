@@ -79,11 +79,13 @@ class Chunk:
         return self.file or "the table"
 
     def keeping(self, kept: NDArray[np.bool_]) -> "Chunk":
-        """Return the rows of a text file or a sheet where `kept` is true."""
+        """Return the rows of a file where `kept` is true."""
         assert self.lines is not None
         moved = np.cumsum(kept) - 1
         broken = {int(moved[row]): why for row, why in self.broken.items() if kept[row]}
-        return replace(self, frame=self.frame.filter(kept), lines=self.lines[kept], broken=broken)
+        labels = None if self.labels is None else self.labels.filter(kept)
+        frame, lines = self.frame.filter(kept), self.lines[kept]
+        return replace(self, frame=frame, lines=lines, labels=labels, broken=broken)
 
     def place(self, row: int) -> str:
         return f"row {row}" if self.lines is None else f"{self.file}, line {self.lines[row]}"

@@ -68,7 +68,7 @@ def list_files(source: Any, endings: Collection[str] | None = TABLE_ENDINGS) -> 
         )
         if not matches:
             raise InputError(f"{name}: there is no such file or folder. Check the spelling.")
-        for match in sorted(matches, key=_natural):
+        for match in sorted(matches, key=natural_order):
             for file in _within(match, endings) if os.path.isdir(match) else [match]:
                 found.setdefault(os.path.realpath(file), file)
     return list(found.values())
@@ -89,8 +89,8 @@ def _within(folder: str, endings: Collection[str] | None) -> list[str]:
     if not files:
         wanted = f" ({' '.join(sorted(endings))})" if endings else ""
         raise InputError(f"{folder}: this folder holds no files to read{wanted}.")
-    return sorted(files, key=_natural)
+    return sorted(files, key=natural_order)
 
 
-def _natural(name: str) -> list[Any]:
+def natural_order(name: str) -> list[Any]:
     return [int(part) if i % 2 else part for i, part in enumerate(re.split(r"([0-9]+)", name))]

@@ -20,6 +20,8 @@ from typica.io.reading import read_chunks
 
 ColumnType = Literal["number", "category", "boolean", "date", "text", "empty"]
 
+_HEAD_CELLS, _HEAD_ROWS = 12_000_000, 20_000
+
 
 @dataclass
 class Table:
@@ -28,6 +30,7 @@ class Table:
     parts: list[Chunk]
     notes: list[str] = field(default_factory=list)
     """What the user should know about rows that were left out."""
+    complete: bool = True
     _texts: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
     _dates: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
 
@@ -138,10 +141,16 @@ class Table:
             )
 
 
-def read_table(source: Any, options: ReadOptions | None = None) -> Table:
-    """Read all of `source`. Rows that cannot be split into cells are left out, with a note."""
-    chunks, cells, notes = [], 0, []
+def read_table(source: Any, options: ReadOptions | None = None, *, head: bool = False) -> Table:
+    """Read all of `source`. Rows that cannot be split into cells are left out, with a note.
+
+    With `head`, stop early in a large table, and mark it as not `complete`.
+    """
+    chunks: list[Chunk] = []
+    cells = 0
     for chunk in read_chunks(source, options):
+        if head and cells > _HEAD_CELLS and sum(map(len, chunks)) > _HEAD_ROWS:
+            return replace(table_of(chunks), complete=False)
         cells += len(chunk) * chunk.frame.width
         if cells > limits.MOST_TABLE_CELLS:
             raise InputError(
@@ -149,7 +158,11 @@ def read_table(source: Any, options: ReadOptions | None = None) -> Table:
                 "that are held in memory. Use a sample of its rows."
             )
         chunks.append(chunk)
-    parts = []
+    return table_of(chunks)
+
+
+def table_of(chunks: list[Chunk]) -> Table:
+    parts, notes = [], []
     for _, same_file in groupby(chunks, lambda chunk: chunk.file):
         part = joined_chunks(list(same_file))
         notes += part.notes

@@ -9,7 +9,7 @@ from torch import Tensor, nn  # noqa: E402
 
 __all__ = ["Tensor", "chunks", "nn", "torch"]
 
-_CACHE_BYTES = 2**19
+_CACHE_BYTES = 2**18 * 3
 
 
 def chunks(rows: Tensor, row_size: int | None = None) -> list[slice]:

@@ -43,12 +43,10 @@ class FNO(nn.Module):
     ) -> None:
         super().__init__()
         self.ndim, self.periodic, self.in_channels = len(n_modes), not padding, in_channels
-        self.lifting = nn.Linear(in_channels + 2 * self.ndim, hidden_channels)
-        self.layers = nn.Sequential(
-            *(
-                SpectralLayer(hidden_channels, n_modes, padding, activate=i > 0)
-                for i in range(n_layers)
-            )
+        self.lifting = nn.Linear(in_channels + 2 * self.ndim + 1, hidden_channels, bias=False)
+        self.layers = nn.ModuleList(
+            SpectralLayer(hidden_channels, n_modes, padding, activate=i > 0)
+            for i in range(n_layers)
         )
         self.projection = Projection(hidden_channels, 2 * hidden_channels, out_channels)
 
@@ -60,8 +58,10 @@ class FNO(nn.Module):
             )
         places = fields.new_tensor(coordinates(tuple(fields.shape[2:]), self.periodic))
         inputs = torch.cat([fields.movedim(1, -1), places.expand(len(fields), *places.shape)], -1)
-        lifting = (part.to(fields.dtype) for part in (self.lifting.weight, self.lifting.bias))
-        hidden = self.layers(nn.functional.linear(inputs, *lifting))
+        first, *others = self.layers
+        hidden = first(inputs, self.lifting.weight)
+        for layer in others:
+            hidden = layer(hidden)
         for axis, size in enumerate(output_shape or (), start=1):
             matrix = hidden.new_tensor(interpolation(hidden.shape[axis], size, self.periodic))
             hidden = torch.tensordot(matrix, hidden, ([1], [axis])).movedim(0, axis)

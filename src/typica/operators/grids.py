@@ -10,11 +10,13 @@ Floats = NDArray[np.float64]
 
 @lru_cache(maxsize=32)
 def coordinates(grid: tuple[int, ...], periodic: bool) -> Floats:
-    """Return `(*grid, 2 * ndim)`: where each point is, in a form that wraps round if `periodic`."""
+    """Return `(*grid, 2 * ndim + 1)`: each point's place, wrapping round if `periodic`, and a 1."""
     places = np.stack(np.meshgrid(*(np.arange(n) / n for n in grid), indexing="ij"), axis=-1)
     if periodic:
-        return np.concatenate([np.cos(2 * np.pi * places), np.sin(2 * np.pi * places)], axis=-1)
-    return np.concatenate([2 * places - 1, np.sin(np.pi * places)], axis=-1)
+        forms = np.cos(2 * np.pi * places), np.sin(2 * np.pi * places)
+    else:
+        forms = 2 * places - 1, np.sin(np.pi * places)
+    return np.concatenate([*forms, np.ones((*grid, 1))], axis=-1)
 
 
 @lru_cache(maxsize=32)

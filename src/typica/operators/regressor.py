@@ -41,7 +41,7 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
     ndim : int, optional
         The number of grid axes, needed where `X` has channels.
     n_modes : int or sequence of int, optional
-        By default 32, 24 or 12 in 1, 2 or 3 dimensions, or as many as the grid holds.
+        By default 32, 24 or 12 in 1, 2 or 3 dimensions, and at most two thirds of the grid's.
     periodic : bool, optional
         By default it is told from the fields' edges.
     radius : float, optional
@@ -77,7 +77,7 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
         loss: str = "l2",
         batch_size: int = 16,
         learning_rate: float = 1e-2,
-        weight_decay: float = 0.05,
+        weight_decay: float = 0.2,
         dtype: str = "float32",
         device: str | None = None,
         checkpoint: PathLike | None = None,
@@ -235,7 +235,9 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
         if self.points_ is None:
             wraps = wraps_round(inputs) and wraps_round(outputs)
             self.periodic_ = wraps if self.periodic is None else self.periodic
-            modes = np.broadcast_to(self.n_modes or _MODES[len(self.grid_)], len(self.grid_))
+            # The top third of a grid's frequencies is mostly aliasing.
+            usual = [min(_MODES[len(self.grid_)], 2 * size // 3) for size in self.grid_]
+            modes = np.broadcast_to(self.n_modes or usual, len(self.grid_))
             # A mode that this grid cannot train would add noise on a finer one.
             self.modes_ = [min(int(m), n - 1) for m, n in zip(modes, self.grid_, strict=True)]
             return

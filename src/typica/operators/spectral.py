@@ -43,13 +43,17 @@ class SpectralLayer(nn.Module):
         self.kernel = nn.Parameter(torch.randn(count, channels, 2 * channels) / channels)
         self.local = nn.Linear(channels, channels)
 
-    def forward(self, fields: Tensor) -> Tensor:
+    def forward(self, fields: Tensor, lifting: Tensor | None = None) -> Tensor:
+        """`lifting`, a matrix to be applied first, is folded into the weights, which costs less."""
         grid = tuple(fields.shape[1:-1])
         if len(grid) != len(self.highest):
             raise ValueError(f"expected {len(self.highest)} grid axes, got a grid of {grid}")
         basis = _basis(grid, self.highest, self.padding, fields.dtype, fields.device)
-        weight, bias = (part.to(fields.dtype) for part in (self.local.weight, self.local.bias))
-        return _Layer.apply(fields.contiguous(), self.kernel, weight, bias, basis, self.activate)
+        kernel, weight = self.kernel, self.local.weight
+        if lifting is not None:
+            kernel, weight = lifting.T @ kernel, weight @ lifting
+        weight, bias = weight.to(fields.dtype), self.local.bias.to(fields.dtype)
+        return _Layer.apply(fields.contiguous(), kernel, weight, bias, basis, self.activate)
 
 
 class _Basis:
@@ -59,6 +63,9 @@ class _Basis:
         self.analysis, self.synthesis = analysis, synthesis
         self.adjoint_analysis = [matrix.T.contiguous() for matrix in synthesis]
         self.adjoint_synthesis = [matrix.T.contiguous() for matrix in analysis]
+        self.zero = 0  # Where the zero frequency lies, through which the bias goes.
+        for matrix in analysis[1:]:
+            self.zero = self.zero * (len(matrix) // 2) + len(matrix) // 4
 
     @staticmethod
     def analyse(matrices: list[Tensor], fields: Tensor) -> Tensor:
@@ -126,21 +133,20 @@ class _Layer(torch.autograd.Function):
         basis: _Basis,
         activate: bool,
     ) -> Tensor:
-        batch, channels = len(fields), fields.shape[-1]
-        output, parts = torch.empty_like(fields), chunks(fields)
-        spectrum = kernel.new_empty(len(kernel), batch, 2, channels)
+        batch, (width, channels) = len(fields), weight.shape
+        output = fields.new_empty(*fields.shape[:-1], width)
+        spectrum, parts = kernel.new_empty(len(kernel), batch, 2, channels), chunks(output)
         for part in parts:
             active = gelu(fields[part]) if activate else fields[part]
             spectrum[:, part] = basis.analyse(basis.analysis, active).transpose(0, 1)
-            torch.addmm(
-                bias, active.view(-1, channels), weight.T, out=output[part].view(-1, channels)
-            )
+            torch.mm(active.view(-1, channels), weight.T, out=output[part].view(-1, width))
         spectrum = spectrum.view(len(kernel), -1, channels)
-        products = torch.bmm(spectrum, kernel).view(len(kernel), batch, 4, channels)
-        mixed = fields.new_empty(batch, len(kernel), 2, channels)
+        products = torch.bmm(spectrum, kernel).view(len(kernel), batch, 4, width)
+        mixed = fields.new_empty(batch, len(kernel), 2, width)
         real, imaginary = mixed.transpose(0, 1).unbind(2)
         torch.sub(products[:, :, 0], products[:, :, 3], out=real)
         torch.add(products[:, :, 1], products[:, :, 2], out=imaginary)
+        mixed[:, basis.zero, 0] += bias
         for part in parts:
             basis.add_synthesis(basis.synthesis, mixed[part], output[part])
         ctx.save_for_backward(fields, kernel, weight, spectrum)
@@ -152,27 +158,23 @@ class _Layer(torch.autograd.Function):
     def backward(ctx: Any, slope: Tensor) -> Any:
         fields, kernel, weight, spectrum = ctx.saved_tensors
         basis, slope = ctx.basis, slope.contiguous()
-        batch, channels = len(fields), fields.shape[-1]
-        products = kernel.new_empty(len(kernel), batch, 4, channels)
+        batch, (width, channels) = len(fields), weight.shape
+        products = kernel.new_empty(len(kernel), batch, 4, width)
         for part in ctx.parts:
             products[:, part, :2] = basis.analyse(basis.adjoint_analysis, slope[part]).transpose(
                 0, 1
             )
         products[:, :, 2] = products[:, :, 1]
         torch.neg(products[:, :, 0], out=products[:, :, 3])
-        # The zero frequency is the sum over the grid, which is the bias's gradient.
-        zero = 0
-        for matrix in basis.analysis[1:]:
-            zero = zero * (len(matrix) // 2) + len(matrix) // 4
-        by_bias = products[zero, :, 0].sum(0)
-        products = products.view(len(kernel), -1, 2 * channels)
+        by_bias = products[basis.zero, :, 0].sum(0)
+        products = products.view(len(kernel), -1, 2 * width)
         by_kernel = torch.bmm(spectrum.mT, products)
         by_spectrum = torch.bmm(products, kernel.mT).view(len(kernel), batch, 2, channels)
         by_spectrum = by_spectrum.transpose(0, 1).contiguous().to(fields.dtype)
 
         by_fields, by_weight = torch.empty_like(fields), kernel.new_zeros(weight.shape)
         for part in ctx.parts:
-            rows, target = slope[part].view(-1, channels), by_fields[part]
+            rows, target = slope[part].view(-1, width), by_fields[part]
             torch.mm(rows, weight, out=target.view(-1, channels))
             basis.add_synthesis(basis.adjoint_synthesis, by_spectrum[part], target)
             active = fields[part]

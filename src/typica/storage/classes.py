@@ -8,6 +8,7 @@ import importlib
 from functools import cache
 
 _PACKAGES = (
+    "agents",
     "base",
     "calibration",
     "io",

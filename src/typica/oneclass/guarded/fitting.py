@@ -43,11 +43,18 @@ def fit_calibrated(
     joint: Callable[[], Joint] = TwoViews,
     seed: int | None = 0,
     n_jobs: int | None = -1,
+    sampled: NDArray[np.bool_] | None = None,
 ) -> Fitted:
-    """Fit a `GuardedModel` to `values` and calibrate it, encoding and scaling included."""
+    """Fit a `GuardedModel` to `values` and calibrate it, encoding and scaling included.
+
+    Where only some rows are `sampled` evenly, the others are learned but calibrate nothing.
+    """
     originals = _originals(values, categorical)
     used = np.random.default_rng(seed).permutation(np.unique(originals))
-    shuffled, sample = values[used], min(len(used), _SAMPLE)
+    fair = used if sampled is None or sampled[used].sum() < LEAST_ROWS else used[sampled[used]]
+    if len(fair) < len(used):
+        used = np.concatenate([fair, np.setdiff1d(used, fair)])
+    shuffled, sample = values[used], min(len(fair), _SAMPLE)
     held_out = np.empty(len(values))
     masks = list(folds(len(used)))
     for done, held in enumerate(masks):
@@ -56,7 +63,7 @@ def fit_calibrated(
         model = GuardedModel(shuffled[~held], categorical, joint(), (~held[:sample]).sum(), n_jobs)
         held_out[used[held]] = model.strangeness(shuffled[held], n_jobs)
     model = GuardedModel(shuffled, categorical, joint(), sample, n_jobs)
-    return Fitted(model, Calibration(held_out[used], _LEAST_TAIL), used, held_out[originals])
+    return Fitted(model, Calibration(held_out[fair], _LEAST_TAIL), used, held_out[originals])
 
 
 def row_hashes(values: Floats) -> NDArray[np.uint64]:

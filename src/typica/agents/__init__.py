@@ -1,0 +1,5 @@
+"""Agents that talk or play: PARRY, ELIZA, chat models and AIXI."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
