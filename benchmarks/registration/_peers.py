@@ -1,5 +1,6 @@
 """The peers. Each returns its CPU seconds and its forward field."""
 
+import logging
 import subprocess
 import tempfile
 import time
@@ -13,6 +14,8 @@ from dipy.align.metrics import CCMetric
 from dipy.align.transforms import AffineTransform2D
 
 from benchmarks.harness import peer_python
+
+logging.getLogger("dipy").setLevel(logging.ERROR)
 
 
 def dipy(fixed, moving):
@@ -38,13 +41,16 @@ def demons(fixed, moving):
     sitk.ProcessObject.SetGlobalDefaultNumberOfThreads(1)
     start, field = time.process_time(), None
     one, other = map(sitk.GetImageFromArray, (fixed, moving))
-    other = sitk.HistogramMatching(other, one)
-    for factor, steps in [(4, 50), (2, 40), (1, 20)]:
+    other = sitk.HistogramMatching(other, one, 256, 16)
+    for factor, steps in [(4, 50), (2, 40), (1, 15)]:
         pair = [sitk.BinShrink(image, [factor] * 3) for image in (one, other)]
         solver = sitk.FastSymmetricForcesDemonsRegistrationFilter()
         solver.SetNumberOfIterations(steps)
-        solver.SetStandardDeviations(1.0)
-        field = solver.Execute(*pair, *([] if field is None else [sitk.Resample(field, pair[0])]))
+        solver.SetStandardDeviations(1.1)
+        solver.SetMaximumRMSError(0)
+        if field is not None:
+            pair.append(sitk.Resample(field, pair[0], useNearestNeighborExtrapolator=True))
+        field = solver.Execute(*pair)
     sitk.InvertDisplacementField(field)
     return time.process_time() - start, sitk.GetArrayFromImage(field)[..., ::-1]
 

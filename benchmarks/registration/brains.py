@@ -24,7 +24,9 @@ def typica(fixed, moving):
 def row(tool, fixed, moving, labels=None, swapped=True):
     seconds, forward = tool(fixed, moving)
     found = {"CPU seconds": seconds, **scores(fixed, moving, forward, labels)}
-    misses = round_trip(forward, tool(moving, fixed)[1], fixed > FOREGROUND) if swapped else "--"
+    misses = (
+        round_trip(forward, tool(moving, fixed)[1], fixed > FOREGROUND) if swapped else [np.nan] * 2
+    )
     return found | dict(zip(["swapped, mean", "swapped, max"], misses, strict=True))
 
 
@@ -37,6 +39,12 @@ threadpool_limits(1)
 pairs, pair = slices(arguments.data), volumes(arguments.data)
 typica(*pairs[0])
 
+rows = {}
+for name, tool in [("typica", typica), ("DIPY", _peers.dipy)]:
+    each = [row(tool, *images, swapped=tool is typica) for images in pairs]
+    rows[name] = {key: float(np.mean([one[key] for one in each])) for key in each[0]}
+table(rows)
+
 rows = {
     "typica": row(typica, *pair),
     "demons": row(_peers.demons, *pair),
@@ -44,11 +52,6 @@ rows = {
     "ANTs, default SyN": row(_peers.ants, *pair),
 }
 if not arguments.without_ants_cc:
+    table(rows)  # The next row takes minutes.
     rows["ANTs with CC"] = row(partial(_peers.ants, metric="CC"), *pair, swapped=False)
-table(rows)
-
-rows = {}
-for name, tool in [("typica", typica), ("DIPY", _peers.dipy)]:
-    each = [row(tool, *images) for images in pairs]
-    rows[name] = {key: float(np.mean([one[key] for one in each])) for key in each[0]}
 table(rows)

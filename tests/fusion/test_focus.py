@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from typica import InputError
-from typica.fusion import focus, focus_stack
+from typica.fusion import focus_series, focus_stack
 from typica.io.images import as_image, read_image, write_image
 
 SHAPE = (160, 200)
@@ -48,7 +48,7 @@ def test_photos_are_aligned_first(sharp):
 def test_photos_that_are_read_again_give_the_same_result(sharp, monkeypatch):
     photos = series(sharp, drift=1)
     kept = focus_stack(photos)
-    monkeypatch.setattr(focus, "_KEPT_BYTES", photos[0].nbytes)
+    monkeypatch.setattr(focus_series, "_KEPT_BYTES", photos[0].nbytes)
     np.testing.assert_array_equal(focus_stack(photos), kept)
 
 
@@ -77,3 +77,12 @@ def test_a_folder_of_16_bit_photos(typica_cli, sharp, tmp_path):
 def test_unlike_photos_are_named(sharp):
     with pytest.raises(InputError, match="photo 2: it is 100 x 200 x 3"):
         focus_stack([sharp, sharp[:100]])
+
+
+def test_large_photos_with_odd_sides(scene):
+    sharp = (scene((301, 403)) * 255).astype(np.uint8)
+    blurred, near = ndimage.gaussian_filter(sharp, (2, 2, 0)), (np.arange(403) < 200)[:, None]
+    photos = [np.where(near, sharp, blurred), np.roll(np.where(near, blurred, sharp), 5, axis=0)]
+    assert error(focus_stack(photos), sharp.astype(float)) < 0.2 * error(
+        photos[0], sharp.astype(float)
+    )

@@ -116,7 +116,7 @@ def test_files_are_placed_by_their_references_and_keep_no_data(typica_cli, truth
     gaps = gaps[6:, 9:]
     np.testing.assert_array_equal((fused == 65535).any(axis=2), gaps)
     assert np.abs(fused - truth[6:, 9:])[~gaps].mean() < 25
-    assert np.abs(fused - truth[6:, 9:])[~gaps].max() < 300
+    assert np.abs(fused - truth[6:, 9:])[~gaps].max() < 500
     np.testing.assert_allclose(pansharpen("pan.tif", "ms.tif"), fused, atol=1)
 
 

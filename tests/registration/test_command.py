@@ -132,3 +132,18 @@ def test_the_report_shows_match_folding_and_consistency(phantom, tmp_path):
     assert all(
         words in page for words in ["Checkerboard after", "grid, warped", "Round-trip error"]
     )
+
+
+@pytest.mark.parametrize(
+    ("table", "status", "words"),
+    [
+        ("Punkt,x,y\nKöln,10,12\nMünchen,20,21\n", 0, "Saved"),
+        ("name,x,y\na,10,12\nb,left,21\n", 2, "'x' has no number in data row 2"),
+        ("name,row,column\na,10,12\n", 2, "Name x and y"),
+    ],
+)
+def test_tables_of_points(typica_cli, phantom, tmp_path, table, status, words):
+    Pillow.fromarray((phantom((40, 40)) * 255).astype(np.uint8)).save("f.png")
+    (tmp_path / "p.csv").write_text(table, encoding="cp1252")
+    done, _, notes = typica_cli("register", "f.png", "f.png", "-o", "out", "--points", "p.csv")
+    assert (done, words in notes) == (status, True)

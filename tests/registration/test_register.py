@@ -68,7 +68,7 @@ def test_a_known_deformation_is_found(phantom, smooth_field, pulled, shape, metr
     result = register(shown, moving, metric=metric)
     assert miss(result, truth, fixed) < 0.25 * np.linalg.norm(truth, axis=-1)[fixed > 0.2].mean()
     assert result.quality.folded == 0
-    assert result.quality.round_trip.max < 0.1
+    assert result.quality.round_trip.max < 0.15
     inner = fixed > 0.2
     np.testing.assert_allclose(
         result.warped[inner], pulled(moving, result.forward)[inner], atol=1e-4

@@ -18,7 +18,8 @@ from typica.fusion import metrics
 from typica.fusion.blending import blend as blending
 from typica.fusion.blending.layers import layers_of
 from typica.fusion.common import Images
-from typica.fusion.focus import FocusSeries, stacked
+from typica.fusion.focus import stacked
+from typica.fusion.focus_series import FocusSeries
 from typica.fusion.pan.methods import METHODS
 from typica.fusion.pan.resampling import Resampler
 from typica.fusion.pan.scenes import Tile, opened_pair

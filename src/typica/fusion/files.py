@@ -6,7 +6,8 @@ from typica.base.files import PathLike, check_outputs
 from typica.fusion.blending.blend import METHODS, blended
 from typica.fusion.blending.layers import layers_of
 from typica.fusion.common import Images, chosen, several
-from typica.fusion.focus import FocusSeries, stacked
+from typica.fusion.focus import stacked
+from typica.fusion.focus_series import FocusSeries
 from typica.io.images import check_image_name, write_image
 from typica.io.images.files import check_format
 

@@ -76,12 +76,17 @@ class _Points:
                 f"{path}: it has the columns {found}. Name {listed(wanted)} among them."
             )
         self.names = [known[axis] for axis in wanted]
-        self.table = table.typed({name: "text" for name in table.names if name not in self.names})
+        self.table = table.typed({n: "number" if n in self.names else "text" for n in table.names})
+        self.notes = table.notes
         for name in self.names:
-            if not self.table[name].dtype.is_numeric() or self.table[name].has_nulls():
-                raise InputError(f"{path}: column {quoted(name)} is not all numbers. Correct it.")
-        if table.notes:
-            raise InputError(table.notes[0])
+            column = self.table[name]
+            gaps = column.is_null().arg_true()
+            if len(gaps) or column.is_empty():
+                place = f"in data row {gaps[0] + 1}" if len(gaps) else "in any row"
+                raise InputError(
+                    f"{path}: column {quoted(name)} has no number {place}. "
+                    "Give every point all its coordinates."
+                )
 
     def write(self, result: Registration, path: Path) -> None:
         from typica.io import write_table

@@ -2,7 +2,7 @@ from pathlib import Path
 from typing import Literal
 
 import typica
-from typica.cli.console import note_saved, show
+from typica.cli.console import note, note_saved, show
 from typica.cli.options import Output
 
 
@@ -56,6 +56,8 @@ def command(
 
     images, masks = (read_image(fixed), read_image(moving)), (fixed_mask, moving_mask)
     folder = Folder(output, *images, labels=labels, points=points, report=report, also_read=masks)
+    for remark in folder.points.notes if folder.points else ():
+        note(remark)
     result = typica.registration.register(
         *images,
         stages=stages,

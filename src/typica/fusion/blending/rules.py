@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from typica.fusion.blending.transforms import Split
 from typica.fusion.common import Floats, box_mean
 
-_BLOCK_RADIUS = 4
+_BLOCK_RADIUS = 3
 _TIE = 0.05
 
 

@@ -14,6 +14,7 @@ from typica.base.files import PathLike
 
 MOST_PIXELS = 1_000_000_000  # Of an image that is held in memory.
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)  # ITU-R BT.601
+_CACHED = 2**15  # Pixels converted at a time, so that their floats stay in the cache.
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,12 +103,16 @@ def pixel_grid(ndim: int, spacing: Sequence[float] | float = 1.0) -> NDArray[np.
 
 def luminance(pixels: NDArray[Any], ndim: int = 2) -> NDArray[np.float32]:
     """Return BT.601 grey for three channels, and the mean for any other number."""
-    values = pixels.astype(np.float32, copy=False)
     if pixels.ndim == ndim:
-        return values
+        return pixels.astype(np.float32, copy=False)
     count = pixels.shape[-1]
     weights = LUMA if count == 3 else np.full(count, 1 / count, np.float32)
-    return (values.reshape(-1, count) @ weights).reshape(pixels.shape[:-1])
+    colours = pixels.reshape(-1, count)
+    grey = np.empty(len(colours), np.float32)
+    for start in range(0, len(grey), _CACHED):
+        part = slice(start, start + _CACHED)
+        np.matmul(colours[part].astype(np.float32), weights, out=grey[part])
+    return grey.reshape(pixels.shape[:-1])
 
 
 def cast(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
