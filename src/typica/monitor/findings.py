@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from typica import report
-from typica.base.errors import require
+from typica.base.errors import InputError, require
 from typica.base.files import PathLike
 from typica.calibration import discovery_cutoff, most_by_chance
 from typica.io.output import write_table
@@ -87,8 +87,22 @@ class Findings:
         flagged = pl.col("p_value") <= self.cutoff
         for frame in self._spool:
             frame = frame.with_columns(flagged=flagged, reason=pl.when(flagged).then("reason"))
+            if self.false_discoveries is not None and self.incidents is not None:
+                frame = frame.with_columns(incident=pl.when(flagged).then("incident"))
             names = [*COLUMNS, *(n for n in frame.columns if n not in (*COLUMNS, DRIVER))]
             yield pl.DataFrame([frame.get_column(name) for name in names])
+
+    @cached_property
+    def incidents(self) -> pl.DataFrame | None:
+        """For a series, one row for each run of flagged rows; `None` for kinds without time."""
+        return self.inspection.incidents(self)
+
+    def save_incidents(self, path: PathLike) -> None:
+        """Write `incidents` in any format that `save` takes."""
+        if self.incidents is None:
+            raise InputError(f"The kind {self.normal.kind!r} has no incidents. Leave them out.")
+        channels = pl.col(pl.List(pl.String)).list.join(", ")
+        write_table(self.incidents.with_columns(channels), path, self._protected)
 
     @cached_property
     def drivers(self) -> list[tuple[str, int]]:

@@ -14,7 +14,9 @@ _IN_TERMINAL = 10
 
 def findings_page(findings: "Findings", pictures: bool) -> Page:
     sections = [Section("", [_verdict(findings)])]
-    if findings.flagged_count:
+    if (lead := findings.inspection.lead(findings, pictures)) is not None:
+        sections += lead
+    elif findings.flagged_count:
         sections.append(_strangest(findings, pictures))
     if findings.drivers and findings.flagged_count > 1:
         most = findings.drivers[: 12 if pictures else 5]
@@ -59,7 +61,10 @@ def _verdict(findings: "Findings") -> Verdict:
                 else f"{standouts:,} stand"
             )
             remarks.insert(0, f"{stand} out clearly once the size of the batch is allowed for.")
-    headline = f"{flagged:,} of {batch} flagged" + (f": {meaning}." if flagged else ".")
+    headline = f"{flagged:,} of {batch} flagged"
+    if flagged and findings.incidents is not None:
+        headline += f", in {counted(findings.incidents.height, 'incident')}"
+    headline += f": {meaning}." if flagged else "."
     level: Any = "alarm" if findings.alarming else "calm"
     return Verdict(headline, level, figures, [*remarks, findings.normal.trust(rate)])
 

@@ -92,6 +92,14 @@ class Inspection(ABC):
         """Return what the report shows below one of the strangest items."""
         return ()
 
+    def incidents(self, findings: "Findings") -> pl.DataFrame | None:
+        """Return runs of flagged items merged into one row each, for a kind that has them."""
+        return None
+
+    def lead(self, findings: "Findings", pictures: bool) -> Sequence[Section] | None:
+        """Return what the report opens with in place of the list of the strangest items."""
+        return None
+
     def sections(self, findings: "Findings", pictures: bool) -> Sequence[Section]:
         """Return the kind's own part of the report; for a terminal, without `pictures`."""
         return ()

@@ -1,8 +1,10 @@
 """A learned model, whatever its kind."""
 
 import os
-from collections.abc import Sequence
-from typing import Any
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 from typica import report, storage
 from typica.base.errors import InputError
@@ -12,8 +14,11 @@ from typica.calibration import check_rate
 from typica.io.chunk import ReadOptions
 from typica.io.sources import list_files
 from typica.monitor.findings import Findings
-from typica.monitor.kind import Normal, Request
+from typica.monitor.kind import Finding, Following, Normal, Request
 from typica.report.blocks import Page, Section, Text, Verdict
+
+if TYPE_CHECKING:
+    from typica.monitor.stream import Stream
 
 
 class Monitor:
@@ -74,6 +79,79 @@ class Monitor:
             false_discoveries=false_discoveries,
             files=list_files(new, None),
             protected=[*self._inputs, *self._files],
+        )
+
+    def stream(
+        self,
+        false_alarms: float | None = None,
+        *,
+        adapt: bool = False,
+        all: bool = True,
+        state: PathLike | None = None,
+        header: bool | None = None,
+        decimal: str | None = None,
+        day_first: bool | None = None,
+    ) -> "Stream":
+        """Return a stream, whose `push` judges rows or lines as they arrive, as `check` would.
+
+        Parameters
+        ----------
+        false_alarms : float, optional
+            As for `check`.
+        adapt : bool
+            For series: follow slow drift, but never learn from flagged stretches.
+        all : bool
+            Return every item's finding; otherwise the flagged ones only.
+        state : path, optional
+            Go on from what `Stream.save` wrote there.
+        header, decimal, day_first : optional
+            As for `typica.learn`.
+        """
+        from typica.monitor.stream import Stream
+
+        rate = check_rate(self.false_alarms if false_alarms is None else false_alarms)
+        reading = ReadOptions(None, None, header, decimal, day_first)
+        following = Following(reading, rate, flagged_only=not all, adapt=adapt)
+        stream = Stream(self.normal, following, [*self._inputs, *self._files])
+        if state is not None:
+            stream.restore(state)
+        return stream
+
+    def watch(
+        self,
+        source: PathLike,
+        false_alarms: float | None = None,
+        *,
+        state: PathLike | None = None,
+        output: PathLike | None = None,
+        all: bool = False,
+        once: bool = False,
+        encoding: str | None = None,
+        on_note: Callable[[str], object] = warnings.warn,
+        **options: Any,
+    ) -> Iterator[Finding]:
+        """Follow a growing file, a pipe or `-`, and yield each alarm as it comes.
+
+        Parameters
+        ----------
+        state : path, optional
+            Keep the place in this file, and go on from it if it exists.
+        output : path, optional
+            Also append the findings to this file as JSON Lines; `-` is standard output.
+        all : bool
+            Yield every item's finding, flagged or not.
+        once : bool
+            Stop at the end of the file.
+        on_note : callable
+            Told when lines were lost to a rotation.
+        false_alarms, encoding, **options
+            As for `stream` and `check`.
+        """
+        from typica.monitor.watching import watch
+
+        stream = self.stream(false_alarms, all=all, **options)
+        return chain.from_iterable(
+            watch(stream, source, state, output, not once, encoding, on_note)
         )
 
     def refine(self, verdicts: Any, new: Any = None, **options: Any) -> "Monitor":
