@@ -65,6 +65,19 @@ def test_three_classes_of_a_real_table():
     assert cross_val_score(LogicLearningClassifier(), *load_wine(return_X_y=True)).mean() > 0.87
 
 
+def test_many_small_classes():
+    table = np.random.default_rng(0).random((2500, 3))
+    cell = (table[:, :2] * 8).astype(int) @ [8, 1]
+    model = LogicLearningClassifier().fit(table[:2000], cell[:2000])
+    assert model.score(table[2000:], cell[2000:]) > 0.9
+
+
+def test_a_pair_of_columns_that_only_matter_together_is_found_despite_wild_tails():
+    table = np.random.default_rng(0).normal(size=(30_000, 10))
+    model = LogicLearningRegressor().fit(table, table[:, 0] * table[:, 1])
+    assert model.score(table, table[:, 0] * table[:, 1]) > 0.8
+
+
 def test_noise_gets_few_conditions():
     rng = np.random.default_rng(0)
     table = pd.DataFrame(rng.normal(size=(2000, 8))).assign(name=[f"n{i}" for i in range(2000)])

@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from typica.rules.binning import Bins, Target, pack
+from typica.rules.candidates import candidates
 from typica.rules.conditions import roundest
 from typica.rules.scoring import best_places, length, refine
-from typica.rules.shadow import candidates, grow
+from typica.rules.shadow import grow
 
 
 def random_coded(rng, count, sizes=(5, 6, 4, 5)):
@@ -68,7 +69,7 @@ def test_no_single_change_beats_a_refined_implicant(seed):
     def net(implicant):
         return gain @ naive_cover(coded, implicant) - price * length(implicant, *coded[2:])
 
-    implicant = candidates(coded, gain, 1)[-1]
+    implicant = candidates(coded, gain, 1)[0]
     best = refine(*coded, implicant, gain, price)
     assert best == pytest.approx(net(implicant))
     for column, size in enumerate(np.diff(coded.starts)):

@@ -8,10 +8,11 @@ import numpy as np
 
 from typica.base.progress import report_progress
 from typica.rules.binning import Coded, Floats, Integers, Mask
+from typica.rules.candidates import candidates
 from typica.rules.scoring import best_places, length, refine
-from typica.rules.shadow import candidates
 
-_SEEDS = 3
+_SEEDS, _SETTLED = 3, 1
+_LEAST_SHARE = 0.001  # Of the squared error that is left; less is not worth a reader's time.
 _RIDGE = 40.0  # In rows, where the rules explain nothing; it fades as the residuals do.
 _LEAST_VARIANCE = 1e-6
 _FIRST_STEPS = (1.0, -1.0, 2.5, -2.5)  # In standard deviations of the residuals.
@@ -26,8 +27,8 @@ class Fit(NamedTuple):
     variance: float
 
     def price(self, total: float, penalty: float) -> float:
-        """What a condition costs in squared error: the Bayesian information criterion's price."""
-        return penalty * self.variance * math.log(total + 2)
+        """What a condition costs in squared error; close to the Bayesian criterion's price."""
+        return penalty * self.variance * max(0.75 * math.log(total + 2), _LEAST_SHARE * total)
 
 
 def fit_effects(covers: list[Mask], target: Floats, weights: Floats, variance: float) -> Fit:
@@ -77,24 +78,24 @@ class RuleSum:
         misses = 0
         for turn in range(2 * most):
             report_progress("Rules found", len(self.covers))
-            if len(self.covers) == most or misses == 2:
+            if len(self.covers) == most or misses == 3:
                 break
-            misses = 0 if self._add(turn) else misses + 1
+            misses = 0 if self._add(turn, _SEEDS * 3**misses) else misses + 1
             self._polish()
 
-    def _add(self, turn: int) -> bool:
+    def _add(self, turn: int, seeds: int) -> bool:
         residuals, price = self.fit.residuals, self.fit.price(self.total, self.penalty)
         nobody, best, chosen = np.zeros(len(residuals), np.int64), 0.0, None
         for step in _FIRST_STEPS:
             gain = _gain(residuals, step * math.sqrt(self.fit.variance), self.weights)
-            pool = candidates(self.coded, gain, _SEEDS, turn)
+            pool = candidates(self.coded, gain, seeds, turn)
+            pool = pool[pool.any(axis=1)]
             nets, _ = best_places(*self.coded, pool, gain, nobody, 0, price)
-            starts = [pool[np.argmax(nets.round(6))]] if len(pool) else []
-            if abs(step) == 1:  # A weak, broad effect shows in no single implicant.
+            starts = list(pool[np.argsort(-nets.round(6), kind="stable")[:_SETTLED]])
+            if abs(step) == 1:  # A weak, broad effect shows only in all of the rows.
                 starts.append(np.zeros(len(self.coded.ordered), np.int64))
+                refine(*self.coded, starts[-1], step * self.weights * residuals, 1e-3 * price)
             for implicant in starts:
-                if not implicant.any():
-                    refine(*self.coded, implicant, step * self.weights * residuals, 1e-3 * price)
                 cover = self._settle(implicant, price)
                 fit = fit_effects(
                     [*self.covers, cover], self.target, self.weights, self.fit.variance

@@ -8,9 +8,10 @@ implicant is one integer for each column, and covers a row when none of its ones
 the row. So its ones are the bins that it bars, and 0 asks nothing of the column.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numba.cpython.unsafe import numbers
 from numpy.typing import NDArray
 
 from typica.base.kernel import kernel
@@ -18,10 +19,13 @@ from typica.base.kernel import kernel
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
+Bits = NDArray[np.uint64]
+
+trailing_zeros: Any = numbers.trailing_zeros
 
 _MOST_LEVELS = 61  # With the gap and the rest, they fill the 63 bits of a positive integer.
-_LEAST_INTERVALS, _MOST_INTERVALS = 8, 48
-_EVENNESS = 48.0  # Favours central cuts, which is all that a column useless alone has to go by.
+_LEAST_INTERVALS, _MOST_INTERVALS = 10, 48
+_SMALL_BIN = 0.002  # The share of rows below which a bin is more likely an outlier's than a rule's.
 
 
 class Coded(NamedTuple):
@@ -29,7 +33,7 @@ class Coded(NamedTuple):
 
     codes: NDArray[np.uint8]
     """The bin of each row in each column."""
-    bits: NDArray[np.uint64]
+    bits: Bits
     """For each bin of each column, the set of its rows."""
     starts: Integers
     """Where each column's bins start in `bits`; the last entry is their number."""
@@ -61,9 +65,8 @@ class Bins:
             min(max(_LEAST_INTERVALS, 2 * slot_count, round(total ** (1 / 3))), _MOST_INTERVALS)
         )
         means = np.bincount(slots, amounts * weights) / total
-        bonus = _EVENNESS * max(weights @ amounts**2 / total - means @ means, 0) / total
         self.edges = [
-            _cuts(column, np.argsort(column), *target, slot_count, most, bonus)
+            _cuts(column, np.argsort(column), *target, slot_count, most, _SMALL_BIN * total)
             if is_ordered
             else _levels(column, target, means)
             for column, is_ordered in zip(values, ordered, strict=True)
@@ -100,7 +103,7 @@ def _levels(column: Floats, target: Target, means: Floats) -> Floats:
         sums = np.bincount(pair, target.amounts[known] * weights)
         level, slot = np.divmod(pairs, len(means))
         telling = np.bincount(level, sums**2 / totals[level] - 2 * sums * means[slot])
-        telling += totals * (means @ means)
+        telling = telling + totals * (means @ means)
         levels = np.sort(levels[np.argsort(-telling[levels], kind="stable")[:_MOST_LEVELS]])
     return levels.astype(np.float64)
 
@@ -114,9 +117,12 @@ def _cuts(
     weights: Floats,
     slot_count: int,
     most: int,
-    bonus: float,
+    small: float,
 ) -> Floats:
-    """Split best first, by the fall in the sum of squares (for classes, in Gini impurity)."""
+    """Split best first, by the fall in the sum of squares (for classes, in Gini impurity).
+
+    The last cuts halve the largest bins, for a column that matters only together with others.
+    """
     first, last = 0, len(order)
     while first < last and column[order[first]] == -np.inf:
         first += 1
@@ -125,10 +131,11 @@ def _cuts(
     bounds, places = np.empty(most + 1, np.int64), np.empty(most, np.int64)
     gains, left, right = np.empty(most), np.empty(slot_count), np.empty(slot_count)
     bounds[0], bounds[1], gains[0], count = first, last, np.nan, 1
+    telling = most - max(3, most // 3)
     while count < most:
-        best = 0
+        best, halving = 0, count >= telling
         for part in range(count):
-            if np.isnan(gains[part]):
+            if np.isnan(gains[part]) or count == telling:
                 for slot in range(slot_count):
                     left[slot] = right[slot] = 0.0
                 total = below = left_squares = right_squares = 0.0
@@ -150,7 +157,8 @@ def _cuts(
                     if column[row] < column[order[place + 1]] and below < total:
                         above = total - below
                         gain = left_squares / below + right_squares / above - whole
-                        gain += bonus * below * above / total
+                        size = below * above / total
+                        gain = size if halving else gain * size / (size + small) + 1e-9 * size
                         if gain > gains[part] * (1 + 1e-9):
                             gains[part], places[part] = gain, place + 1
             if gains[part] > gains[best] * (1 + 1e-9):
@@ -186,7 +194,7 @@ def _codes(column: Floats, edges: Floats, ordered: bool) -> NDArray[np.uint8]:
 
 
 @kernel
-def _set_bits(codes: NDArray[np.uint8], starts: Integers, bits: NDArray[np.uint64]) -> None:
+def _set_bits(codes: NDArray[np.uint8], starts: Integers, bits: Bits) -> None:
     for row in range(len(codes)):
         for column in range(codes.shape[1]):
             bits[starts[column] + codes[row, column], row >> 6] |= np.uint64(1 << (row & 63))

@@ -8,12 +8,13 @@ import numpy as np
 
 from typica.base.progress import report_progress
 from typica.rules.binning import Coded, Floats, Integers, Mask
+from typica.rules.candidates import candidates
 from typica.rules.scoring import best_places, length, refine
-from typica.rules.shadow import candidates
 
-_CHANCE, _NOISE = 0.15, 10.0  # See `Price`.
+_CHANCE, _NOISE = 0.15, 15.0  # See `Price`.
 _CAUTION = 8.0  # What a wrong firing weighs at first, so that exact rules go in before rough ones.
 _SEEDS, _LATER_SEEDS = 10, 4
+_CLEARLY = 0.93  # Rules for the rarer classes read best, so another default must be clearly better.
 _REFINED = 3
 _MOST_ROUNDS = 12
 
@@ -28,15 +29,17 @@ class Price(NamedTuple):
     """How many rows a condition must put right.
 
     That is at least one, and more where chance alone gains more: as the errors that are left grow
-    in number, and as the share of rows that no rule could explain, `noise`, grows.
+    in number, and as the share of rows that no rule could explain, `noise`, grows. Errors that are
+    spread over many `rivals` offer less to the rules of any one class.
     """
 
     penalty: float
     total: float
+    rivals: float
     noise: float = 0.0
 
     def at(self, errors: float) -> float:
-        rows = max(1 + _NOISE * self.noise, _CHANCE * math.sqrt(errors))
+        rows = max(1 + _NOISE * self.noise / self.rivals, _CHANCE * math.sqrt(errors / self.rivals))
         return self.penalty * min(rows, self.total / 30)  # In a truth table every row counts.
 
 
@@ -45,8 +48,11 @@ def rule_list(
 ) -> "RuleList":
     """Search from two default classes, and go on with the better list."""
     totals = np.bincount(labels, weights)
-    present = [label for label in np.argsort(-totals, kind="stable").tolist() if totals[label]]
-    price = Price(penalty, float(totals.sum()))
+    # Between classes that were weighted to be equal, the one with more rows is the commoner.
+    order = np.lexsort((-np.bincount(labels), -totals.round(6)))
+    present = [label for label in order.tolist() if totals[label]]
+    total = float(totals.sum())
+    price = Price(penalty, total, max(total**2 / (totals @ totals) - 1, 1))
     pools = {
         label: candidates(coded, np.where(labels == label, weights, -weights), _SEEDS)
         for label in present
@@ -72,7 +78,8 @@ def rule_list(
     for rules in lists:
         rules.price = price
         rules.improve(pools, 1.0)
-    best = min(lists, key=lambda rules: round(rules.errors / price.at(errors) + rules.length(), 6))
+    costs = [rules.errors / price.at(errors) + rules.length() for rules in lists]
+    best = lists[-1] if costs[-1] < _CLEARLY * costs[0] else lists[0]
     best.learn_from_mistakes(present, 1.0)
     return best
 

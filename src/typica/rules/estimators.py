@@ -101,9 +101,10 @@ class _LogicLearning(BaseEstimator):
         columns = columns_of(given, () if self.categorical is None else self.categorical)
         names = [column.name for column in columns]
         self.n_features_in_ = len(names)
-        vars(self).pop("feature_names_in_", None)
         if given.named:
             self.feature_names_in_ = np.array(names, object)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         return columns, typed(given, columns, set(names)), y, weights
 
     def _keep(self, rule_set: RuleSet) -> Self:
@@ -124,7 +125,7 @@ class LogicLearningClassifier(ClassifierMixin, _LogicLearning):
     penalty : float, default=1.0
         Scales what a condition must earn. Higher gives fewer conditions.
     max_rules : int, optional
-        The most rules, the default aside; 200 unless given.
+        The most rules, the default aside; unless given, 200 or three for each class.
     class_weight : "balanced" or dict, optional
         What a mistake on each class weighs.
     categorical : sequence of str or int, optional

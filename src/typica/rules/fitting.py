@@ -70,7 +70,7 @@ def fit_classes(
         training.target.slots,
         training.target.weights,
         settings.penalty,
-        settings.max_rules or MOST_CLASS_RULES,
+        settings.max_rules or max(MOST_CLASS_RULES, 3 * len(names)),
     )
     drafts = [training.draft(entry.implicant) for entry in found.entries]
     outcomes, covers = [entry.label for entry in found.entries], [d.covers() for d in drafts]

@@ -16,7 +16,7 @@ Cell = str | tuple[str, float]
 
 def rules_page(model: "TableRules", full: bool) -> Page:
     rules = model.rule_set
-    relevant = [(shortened(name), v, f"{v:.2f}") for name, v in rules.relevance.items() if v > 0]
+    relevant = [(shortened(name), v, f"{v:.2g}") for name, v in rules.relevance.items() if v > 1e-4]
     sections = [
         Section("", [_verdict(model)]),
         Section("Rules", _amounts(rules, full) if rules.classes is None else _classes(rules, full)),

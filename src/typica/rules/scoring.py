@@ -1,13 +1,10 @@
 """The net gain of an implicant: the gains of the rows that it covers, less its conditions' price."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from typica.base.kernel import kernel
-from typica.rules.binning import Floats, Integers, Mask
-
-Bits = NDArray[np.uint64]
+from typica.rules.binning import Bits, Floats, Integers, Mask, trailing_zeros
 
 # In conditions. Every further choice is another chance to fit noise, and more to read.
 _FURTHER_VALUE = 0.3

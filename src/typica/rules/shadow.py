@@ -1,43 +1,13 @@
 """Shadow clustering: implicants that cover the wanted rows and none of the others."""
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
 from typica.base.kernel import kernel
-from typica.rules.binning import Coded, Floats, Integers, Mask, pack
+from typica.rules.binning import Bits, Integers, Mask, trailing_zeros
 
-Bits = NDArray[np.uint64]
-
-_SAMPLE_ROWS = 512  # Of each side. Candidates are judged, and corrected, on all rows later.
-_MOST_COLUMNS = 12  # In a candidate.
+MOST_COLUMNS = 12  # In a candidate.
 _LOOKS = 4  # How often the bins are weighed anew while one implicant grows.
-
-
-def candidates(coded: Coded, gain: Floats, seeds: int, turn: int = 0) -> Integers:
-    """Return implicants, one in each row, for rows of positive `gain` against those of negative.
-
-    Each `turn` draws other rows of a large table.
-    """
-    offset = (0.5 + 0.618034 * turn) % 1
-    wanted, each_wanted = _drawn(gain, offset)
-    unwanted, each_unwanted = _drawn(-gain, offset)
-    if not len(wanted):
-        return np.zeros((0, len(coded.ordered)), np.int64)
-    sample = pack(coded.codes[np.concatenate([wanted, unwanted])], coded.starts, coded.ordered)
-    pool = np.zeros((seeds * _MOST_COLUMNS, len(coded.ordered)), np.int64)
-    return pool[: shadow_clustering(*sample, len(wanted), each_unwanted / each_wanted, seeds, pool)]
-
-
-def _drawn(gain: Floats, offset: float) -> tuple[Integers, float]:
-    """Draw rows in proportion to their positive gain; also return the gain that each stands for."""
-    rows = np.flatnonzero(gain > 0)
-    if not len(rows):
-        return rows, 1.0
-    ends = np.cumsum(gain[rows])
-    count = int(min(_SAMPLE_ROWS, ends[-1] / gain[rows].min() + 0.5))
-    step = ends[-1] / count
-    return rows[np.searchsorted(ends, (np.arange(count) + offset) * step)], step
 
 
 @kernel
@@ -212,7 +182,7 @@ def _shorten(
                 for word in range(words):
                     twice[word] |= once[word] & barred[column, word]
                     once[word] |= barred[column, word]
-        if remaining <= _MOST_COLUMNS:
+        if remaining <= MOST_COLUMNS:
             for column in range(width):
                 pool[filled, column] = implicant[column]
             filled += 1

@@ -57,7 +57,7 @@ class Training:
         )
         _, first, like = np.unique((keys ^ keys >> 31) * mixers[0], True, True)
         self.coded: Coded = self.bins.coded(codes[first])
-        self.target = Target(slots[first], amounts[first], np.bincount(like, weights))
+        self.target = Target(slots[first], amounts[first], np.bincount(like, weights) * 1.0)
 
     def draft(self, implicant: Integers) -> "Draft":
         return Draft(self, implicant)

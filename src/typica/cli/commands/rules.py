@@ -38,8 +38,7 @@ def command(
     model
         Instead, predict with this model file; without a table, print its rules.
     output
-        With --target, the model file to write. With --model, the predictions: .csv, .tsv,
-        .parquet, .jsonl or .xlsx; by default CSV on stdout.
+        With --target, the model file to write. With --model, the predictions (default: stdout).
     report
         Write a report as one HTML file.
     export

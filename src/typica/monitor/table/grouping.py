@@ -112,7 +112,8 @@ class Grouping:
         stands_for = np.repeat(
             [1 / share, 1 / self.usual.share, 0], [*map(len, (odd, usual, good))]
         )
-        least, found = max(_LEAST_FINDINGS, _LEAST_SHARE * total * share), []
+        least = max(_LEAST_FINDINGS, _LEAST_SHARE * total * share)
+        found: list[tuple[int, Group, float, bool]] = []
         untold, unsearched = marked.copy(), marked.copy()
         for _ in range(_MOST_TRIES):
             if len(found) == _MOST_GROUPS or unsearched.sum() < least:
