@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
-from sklearn.utils import check_random_state
-from sklearn.utils.validation import check_is_fitted, validate_data
+from numpy.typing import ArrayLike
+from sklearn.utils.validation import validate_data
 
-from typica.oneclass.base import OneClassDetector
-from typica.oneclass.guarded.fitting import LEAST_ROWS, fit_calibrated, row_hashes
+from typica.calibration.tail import Floats
+from typica.oneclass.base import OneClassDetector, category_mask, seed_of
+from typica.oneclass.guarded.fitting import LEAST_ROWS, fit_calibrated
 
 
 class AutoDetector(OneClassDetector):
@@ -51,29 +51,31 @@ class AutoDetector(OneClassDetector):
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Learn the good rows `X`, shape (n_samples, n_features); `y` is ignored."""
-        values = validate_data(
-            self, X, dtype=np.float64, ensure_all_finite=False, ensure_min_samples=LEAST_ROWS
-        )
-        categorical = np.zeros(values.shape[1], bool)
-        if self.categorical_features is not None:
-            categorical[list(self.categorical_features)] = True
-        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        values = self._rows(X, reset=True)
+        categorical = category_mask(self.categorical_features, values.shape[1])
+        seed = seed_of(self.random_state)
         fitted = fit_calibrated(values, categorical, seed=seed, n_jobs=self.n_jobs)
         self.model_ = fitted.model
-        self.hashes_, first = np.unique(row_hashes(values), return_index=True)
-        self.held_out_ = fitted.held_out[first]
         self._calibrate(fitted.calibration)
+        self._remember(values, fitted.held_out)
         return self
 
-    def score_samples(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return minus the strangeness, shape (n_samples,): lower is more unusual."""
-        check_is_fitted(self)
-        values = validate_data(self, X, reset=False, dtype=np.float64, ensure_all_finite=False)
-        hashes = row_hashes(values)
-        places = np.searchsorted(self.hashes_, hashes) % len(self.hashes_)
-        strangeness, new = self.held_out_[places], self.hashes_[places] != hashes
-        strangeness[new] = self.model_.strangeness(values[new], self.n_jobs)
-        return -strangeness
+    def _rows(self, X: ArrayLike, *, reset: bool) -> Floats:
+        least = LEAST_ROWS if reset else 1
+        return validate_data(
+            self,
+            X,
+            reset=reset,
+            dtype=np.float64,
+            ensure_all_finite=False,
+            ensure_min_samples=least,
+        )
+
+    def _strangeness(self, rows: Floats) -> Floats:
+        return self.model_.strangeness(rows, self.n_jobs)
+
+    def _vouches_for_itself(self) -> bool:
+        return True
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

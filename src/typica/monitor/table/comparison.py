@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,14 +18,28 @@ from typica.report.blocks import Listing, Section, Spread, Spreads, Text
 _SAMPLE_ROWS, _SAMPLE_CELLS = 4000, 1_000_000
 _MOST_SPREADS = 10
 _LEAST_SHIFT = 0.15  # The share of rows that must have moved for a shift to be worth telling.
-_DOUBT = 0.01
+_DOUBT = 0.005  # For each of the two tests behind the verdict.
+_LEAST_ROWS = 30
+_UNTELLING = "years out of range"  # Zero in nearly every row.
+_QUESTION = "A few odd rows, or a change in the process?"
+_STEADY = "No sign of a change: any odd rows aside, the batch is spread like the good rows."
+_UNKNOWN = "There are too few rows to tell."
+
+
+class _Sample(NamedTuple):
+    """Rows in the order of their lots, each with its place among the `seen` rows."""
+
+    lots: Floats
+    values: Floats
+    places: Floats
+    seen: int
 
 
 class Comparison:
     def __init__(self, normal: TableNormal) -> None:
         self.normal, self.features = normal, normal.schema.features
         self.size = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.features)))
-        self.samples: dict[int, tuple[Floats, Floats]] = {}
+        self.samples: dict[int, _Sample] = {}
         self._random = np.random.default_rng(0)
         self._usual = cache(self._describe_usual)
 
@@ -32,13 +47,11 @@ class Comparison:
         """Keep an even sample of all the rows seen: those that drew the lowest lots."""
         lots = self._random.random(len(values))
         drawn = np.flatnonzero(lots <= 2 * self.size / len(values))
-        earlier_lots, earlier = self.samples.get(group, (lots[:0], values[:0]))
-        lots, values = (
-            np.concatenate([earlier_lots, lots[drawn]]),
-            np.vstack([earlier, values[drawn]]),
-        )
+        old = self.samples.get(group, _Sample(lots[:0], values[:0], lots[:0], 0))
+        lots, rows = np.append(old.lots, lots[drawn]), np.vstack([old.values, values[drawn]])
+        places = np.append(old.places, drawn + old.seen)
         kept = np.argsort(lots)[: self.size]
-        self.samples[group] = lots[kept], values[kept]
+        self.samples[group] = _Sample(lots[kept], rows[kept], places[kept], old.seen + len(values))
 
     def spreads(self, position: int, values: Floats, blamed: Sequence[int]) -> Spreads:
         """Show the blamed values, then those farthest from the nearest good row."""
@@ -51,8 +64,9 @@ class Comparison:
             encoding.owners, (encoded - encoding.transform(bounded(twin[None])))[0] ** 2
         )
         first = [column for column in blamed if column >= 0]
+        rest = [c for c in np.argsort(-apart).tolist() if self.features[c].aspect != _UNTELLING]
         spreads = []
-        for column in list(dict.fromkeys([*first, *np.argsort(-apart).tolist()]))[:_MOST_SPREADS]:
+        for column in list(dict.fromkeys([*first, *rest]))[:_MOST_SPREADS]:
             feature, (usual, marks) = self.features[column], self._usual(position, column)
             pair = float(values[column]), float(twin[column])
             value, good = (feature.show(cell, marks[3] - marks[0] if marks else 0) for cell in pair)
@@ -76,21 +90,35 @@ class Comparison:
         return words, (low, first, third, high)
 
     def shifts(self, pictures: bool) -> list[Section]:
-        """List the columns whose whole distribution has moved by more than chance would."""
-        found = sorted(self._shifted(), reverse=True)
-        title = "Columns that have shifted as a whole"
-        if not found:
-            enough = any(len(sample) >= 30 for _, sample in self.samples.values())
-            words = "None has, beyond chance." if enough else "There are too few rows to tell."
-            return [Section(title, [Text(words)])] * pictures
-        most = 30 if pictures else 5
+        """Say whether the process has moved, and list the columns whose whole distribution has."""
+        found, most = sorted(self._shifted(), reverse=True), 30 if pictures else 5
+        verdicts = self._movements[:most] or ["The process has moved."] * bool(found)
+        if not verdicts:
+            enough = any(len(sample.values) >= _LEAST_ROWS for sample in self.samples.values())
+            return [Section(_QUESTION, [Text(_STEADY if enough else _UNKNOWN)])] * (
+                enough or pictures
+            )
         listing = Listing(["column", "good rows", "these rows"], [row[1:] for row in found[:most]])
         rest = [Text(f"And {len(found) - most:,} more.", quiet=True)] * (len(found) > most)
-        return [Section(title, [listing, *rest])]
+        columns = Section("Columns that have shifted as a whole", [listing, *rest])
+        return [Section(_QUESTION, list(map(Text, verdicts))), *[columns] * bool(found)]
+
+    @cached_property
+    def _movements(self) -> list[str]:
+        from typica.monitor.table.moving import moved_in_words
+
+        said = (
+            moved_in_words(
+                self.normal, position, new.values, new.places, _DOUBT / len(self.samples)
+            )
+            for position, new in self.samples.items()
+            if len(new.values) >= _LEAST_ROWS
+        )
+        return [words for words in said if words]
 
     def _shifted(self) -> Iterator[tuple[float, str, str, str]]:
         tests = 2 * len(self.features) * len(self.samples)
-        for position, (_, new) in self.samples.items():
+        for position, (_, new, _, _) in self.samples.items():
             group = self.normal.groups[position]
             good = group.good[: self.size]
             for feature, before, after in zip(self.features, good.T, new.T, strict=True):

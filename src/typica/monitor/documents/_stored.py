@@ -1,0 +1,7 @@
+CLASSES = {
+    "Bags": "words:Bags",
+    "DocumentsNormal": "normal:DocumentsNormal",
+    "Fields": "reading:Fields",
+    "Topics": "topics:Topics",
+    "Vocabulary": "words:Vocabulary",
+}

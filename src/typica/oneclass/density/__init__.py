@@ -1,0 +1,1 @@
+"""Detectors that estimate how probable a row is."""

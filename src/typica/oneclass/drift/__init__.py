@@ -1,0 +1,1 @@
+"""Telling when a stream has left the learned distribution. Only `detector` needs scikit-learn."""

@@ -1,0 +1,225 @@
+"""Every row against every reference: Gaussian sums and closest references, in float32.
+
+Rows lie in tiles, dimension by dimension, so that one tile meets four references at a time in
+vector registers. Differences are taken before squaring and each row keeps to its own lane, so
+nothing is lost to cancellation and a row's result never depends on its batch.
+"""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from typica.base.kernel import in_threads, kernel
+from typica.base.neighbors import Floats32
+from typica.calibration.tail import Floats
+
+_LANES = 128
+_FAR = 1e15  # Coordinates stop here, so that squared distances fit float32.
+_RUN = 64  # References whose terms are added in float32 before they move to float64.
+_PAIRS_FOR_A_THREAD = 2_000_000
+_ROUNDER = np.float32(1.5 * 2**23)  # Added to a float32, it leaves the integer in the low bits.
+_SERIES = tuple(np.float32(math.log(2) ** power / math.factorial(power)) for power in range(7))
+_EXACT = {"contract"}
+
+
+class Tiles:
+    """`rows`, measured from `origin` in steps of `unit`."""
+
+    def __init__(self, rows: Floats, origin: Floats, unit: float, n_jobs: int | None = -1) -> None:
+        self.count, self.origin, self.unit, self.n_jobs = len(rows), origin, unit, n_jobs
+        self.width = -(-rows.shape[1] // 4) * 4
+        flat = _aligned(-(-len(rows) // _LANES) * self.width * _LANES)
+        self.tiles = flat.reshape(-1, self.width * _LANES)
+        _lay_out(_plain(rows), _plain(origin), 1 / unit, self.tiles)
+
+    def halvings(self, references: Floats, weights: Floats, lifts: Floats | None = None) -> Floats:
+        """Return for each row the weighted sum of `2 ** (lift - squared distance in units)`."""
+        packed, sums = self._packed(references), np.zeros((len(self.tiles), _LANES))
+        factors, raised = np.zeros(len(packed), np.float32), np.zeros(sums.shape, np.float32)
+        factors[: len(weights)] = weights
+        if lifts is not None:
+            raised.ravel()[: self.count] = lifts
+        in_threads(
+            lambda part: _sums(
+                self.tiles[part], packed, factors, raised[part], _aligned(6 * _LANES), sums[part]
+            ),
+            len(self.tiles),
+            self.n_jobs,
+            self._least(packed),
+        )
+        return sums.ravel()[: self.count]
+
+    def matrix(self, references: Floats) -> Floats:
+        """Return `2 ** -(squared distance in units)`: references by rows, with spare columns."""
+        packed = self._packed(references)
+        matrix = np.empty((len(packed), len(self.tiles) * _LANES))
+        _matrix(self.tiles, packed, _aligned(4 * _LANES), matrix)
+        return matrix[: len(references)]
+
+    def closest(self, references: Floats) -> tuple[Floats, NDArray[np.int32]]:
+        """Return each row's squared distance in units to its closest reference, and which it is."""
+        packed, keys = self._packed(references), np.empty((len(self.tiles), _LANES), np.int64)
+        in_threads(
+            lambda part: _closest(self.tiles[part], packed, _aligned(6 * _LANES), keys[part]),
+            len(self.tiles),
+            self.n_jobs,
+            self._least(packed),
+        )
+        found = keys.ravel()[: self.count]
+        squared = (found >> 32).astype(np.int32).view(np.float32)
+        return squared.astype(np.float64), found.astype(np.int32)
+
+    def _packed(self, references: Floats) -> Floats32:
+        packed = np.zeros((-(-len(references) // 4) * 4, self.width), np.float32)
+        _pack(_plain(references), _plain(self.origin), 1 / self.unit, packed)
+        return packed
+
+    def _least(self, packed: Floats32) -> int:
+        return 1 + _PAIRS_FOR_A_THREAD // (_LANES * max(len(packed), 1))
+
+
+def frame_of(rows: Floats) -> tuple[Floats, float]:
+    """Return an origin and a unit that bring `rows` well within the reach of float32."""
+    sample = rows[:: 1 + len(rows) // 128]
+    origin = np.sort(sample, axis=0)[len(sample) // 2]
+    reach = np.abs(sample - origin).max(axis=1)
+    reach = np.sort(reach[reach > 0])
+    return origin, 2.0 ** round(math.log2(reach[len(reach) // 2])) if len(reach) else 1.0
+
+
+def _plain(values: Floats) -> Floats:
+    """One array type for the kernels, so that each compiles once."""
+    return np.require(values, np.float64, ["C", "W"])
+
+
+def _aligned(size: int) -> Floats32:
+    spare = np.zeros(size + 16, np.float32)
+    return spare[-spare.__array_interface__["data"][0] % 64 // 4 :][:size]
+
+
+@kernel
+def _lay_out(rows: Floats, origin: Floats, scale: float, tiles: Floats32) -> None:
+    for row in range(len(rows)):
+        for c in range(rows.shape[1]):
+            value = min(max((rows[row, c] - origin[c]) * scale, -_FAR), _FAR)
+            tiles[row // _LANES, c * _LANES + row % _LANES] = value
+
+
+@kernel
+def _pack(rows: Floats, origin: Floats, scale: float, packed: Floats32) -> None:
+    for row in range(len(packed)):
+        for c in range(rows.shape[1]):
+            value = (rows[min(row, len(rows) - 1), c] - origin[c]) * scale
+            packed[row, c] = min(max(value, -_FAR), _FAR)
+
+
+@kernel(fastmath=_EXACT, forceinline=True)
+def _added(total: float, x: tuple, y: tuple) -> float:
+    d0, d1, d2, d3 = x[0] - y[0], x[1] - y[1], x[2] - y[2], x[3] - y[3]
+    return total + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+
+
+@kernel(forceinline=True)
+def _four(values: Floats32, row: int, first: int, step: int) -> tuple:
+    return (
+        values[np.uint64(row), np.uint64(first)],
+        values[np.uint64(row), np.uint64(first + step)],
+        values[np.uint64(row), np.uint64(first + 2 * step)],
+        values[np.uint64(row), np.uint64(first + 3 * step)],
+    )
+
+
+@kernel(fastmath=_EXACT, forceinline=True)
+def _measure(tiles: Floats32, tile: int, packed: Floats32, first: int, squared: Floats32) -> None:
+    for j in range(4 * _LANES):
+        squared[j] = 0
+    for block in range(packed.shape[1] // 4):
+        c = 4 * block
+        r0, r1 = _four(packed, first, c, 1), _four(packed, first + 1, c, 1)
+        r2, r3 = _four(packed, first + 2, c, 1), _four(packed, first + 3, c, 1)
+        for j in range(_LANES):
+            x = _four(tiles, tile, c * _LANES + j, _LANES)
+            squared[j] = _added(squared[j], x, r0)
+            squared[j + _LANES] = _added(squared[j + _LANES], x, r1)
+            squared[j + 2 * _LANES] = _added(squared[j + 2 * _LANES], x, r2)
+            squared[j + 3 * _LANES] = _added(squared[j + 3 * _LANES], x, r3)
+
+
+@kernel(fastmath=_EXACT, forceinline=True)
+def _exp2(power: np.float32) -> np.float32:
+    """Good to the last bit or two from -100 to 60, and constant beyond; unlike libm, it vectorises."""
+    power = power if power > np.float32(-100) else np.float32(-100)
+    power = power if power < np.float32(60) else np.float32(60)
+    rounded = np.float32(power + _ROUNDER)
+    rest = power - (rounded - _ROUNDER)
+    value = ((_SERIES[6] * rest + _SERIES[5]) * rest + _SERIES[4]) * rest + _SERIES[3]
+    value = ((value * rest + _SERIES[2]) * rest + _SERIES[1]) * rest + _SERIES[0]
+    bits = np.float32(value).view(np.int32) + (rounded.view(np.int32) << 23)
+    return np.int32(bits).view(np.float32)
+
+
+@kernel(fastmath=_EXACT)
+def _sums(
+    tiles: Floats32,
+    packed: Floats32,
+    weights: Floats32,
+    lifts: Floats32,
+    scratch: Floats32,
+    sums: Floats,
+) -> None:
+    running, raised = 4 * _LANES, 5 * _LANES
+    for tile in range(len(tiles)):
+        for j in range(_LANES):
+            scratch[raised + j] = lifts[tile, j]
+        for first in range(0, len(packed), 4):
+            _measure(tiles, tile, packed, first, scratch)
+            w0, w1, w2, w3 = (
+                weights[first],
+                weights[first + 1],
+                weights[first + 2],
+                weights[first + 3],
+            )
+            for j in range(_LANES):
+                lift = scratch[raised + j]
+                scratch[running + j] += (
+                    w0 * _exp2(lift - scratch[j])
+                    + w1 * _exp2(lift - scratch[j + _LANES])
+                    + w2 * _exp2(lift - scratch[j + 2 * _LANES])
+                    + w3 * _exp2(lift - scratch[j + 3 * _LANES])
+                )
+            if (first + 4) % _RUN == 0 or first + 4 == len(packed):
+                for j in range(_LANES):
+                    sums[tile, j] += scratch[running + j]
+                    scratch[running + j] = 0
+
+
+@kernel(fastmath=_EXACT)
+def _matrix(tiles: Floats32, packed: Floats32, scratch: Floats32, matrix: Floats) -> None:
+    for tile in range(len(tiles)):
+        for first in range(0, len(packed), 4):
+            _measure(tiles, tile, packed, first, scratch)
+            for i in range(4):
+                for j in range(_LANES):
+                    place = np.uint64(tile * _LANES + j)
+                    matrix[first + i, place] = _exp2(-scratch[np.uint64(i * _LANES + j)])
+
+
+@kernel(fastmath=_EXACT)
+def _closest(tiles: Floats32, packed: Floats32, scratch: Floats32, keys: NDArray[np.int64]) -> None:
+    # Non-negative floats sort as their bits do.
+    bits, least, which = scratch.view(np.int32), 4 * _LANES, 5 * _LANES
+    for tile in range(len(tiles)):
+        for j in range(_LANES):
+            bits[least + j] = np.iinfo(np.int32).max
+        for first in range(0, len(packed), 4):
+            _measure(tiles, tile, packed, first, scratch)
+            for j in range(_LANES):
+                best, winner = bits[least + j], bits[which + j]
+                for i in range(4):
+                    found = bits[i * _LANES + j]
+                    winner = np.int32(first + i) if found < best else winner
+                    best = min(best, found)
+                bits[least + j], bits[which + j] = best, winner
+        for j in range(_LANES):
+            keys[tile, j] = (np.int64(bits[least + j]) << 32) | bits[which + j]
