@@ -130,11 +130,10 @@ def _column(values: ArrayLike, name: str) -> Floats:
 
 def _shared_bits(variances: Floats, count: int) -> tuple[Floats, Floats]:
     """Bits for the degree, mean and noise; and for the data, given parameters that were rounded."""
-    degrees = np.arange(len(variances))
     mean_and_noise = np.log2(count * variances[0] / variances) / 2 + np.log2(count) / 2
     # The unbiased variance already allows for the half nat that each rounded parameter loses.
     data = count / 2 * np.log2(2 * np.pi * np.e * variances)
-    return np.log2((degrees + 1) * (degrees + 2)) + np.maximum(mean_and_noise, 0), data
+    return np.log2(len(variances)) + np.maximum(mean_and_noise, 0), data
 
 
 def _two_part(energies: Floats, variances: Floats, count: int) -> tuple[Floats, Floats]:

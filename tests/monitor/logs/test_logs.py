@@ -81,6 +81,13 @@ def test_a_modest_burst_is_one_finding(monitor, service):
     )
 
 
+def test_a_clock_that_is_set_back_is_no_burst(monitor, service):
+    events = service.events(300, 2)
+    for event in events[400:]:
+        event[0] -= 200
+    assert not reasons(monitor, service.lines(events))
+
+
 def test_healthy_logs_stay_below_the_rate(monitor, service):
     assert (
         monitor.check(iter(service.lines(service.events(3000, 3)))).table["flagged"].mean() <= 0.01
@@ -118,6 +125,7 @@ def test_a_stack_trace_belongs_to_its_line(monitor, service, trace):
         lambda text: text.replace("\n", "\r").encode(),
         lambda text: text.replace("\n", " \t\n").rstrip().encode("utf-8-sig"),
         lambda text: text.encode("utf-16"),
+        lambda text: text.replace(" ", "\N{NO-BREAK SPACE}").encode(),
         lambda text: text.replace("INFO", "\x1b[32mINFO\x1b[0m").encode(),
         lambda text: gzip.compress(text.encode()),
     ],

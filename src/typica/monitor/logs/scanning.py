@@ -398,12 +398,15 @@ def find_shapes(data: Array, records: Array, header: bool, host: bool) -> tuple[
 def advance(seconds: Array, latest: float) -> tuple[Array, float, int]:
     """Return the gap before each time, or -1 for none; the latest time; and the jumps backwards.
 
-    A line that is a little late has no gap, and leaves the latest time as it is.
+    A line that is up to 5 minutes late leaves the latest time as it is. Beyond a second or two
+    it counts as having no time, or a clock that was set back would look like a burst.
     """
     gaps, jumps = np.full(len(seconds), -1.0), 0
     for i, now in enumerate(seconds):
         if now == now:
             gaps[i] = max(now - latest, 0.0) if latest == latest else 0.0
+            if latest - 300 <= now < latest - 2:
+                gaps[i] = -1.0
             jumps += now < latest - 300
             if not latest - 300 <= now <= latest:
                 latest = now

@@ -31,6 +31,8 @@ def block_of(texts: Iterable[str]) -> bytes:
 def _tidy(block: bytes) -> bytes:
     if block.endswith(b"\r"):  # Beside line feeds, a return is just white space.
         block = block.replace(b"\r", b"\n")
+    if b"\xc2" in block:
+        block = block.replace("\N{NO-BREAK SPACE}".encode(), b" ")
     return _COLOURS.sub(b"", block) if b"\x1b" in block else block
 
 
