@@ -29,7 +29,7 @@ def read_json(
         line = 1
         for block in whole_lines(blocks, name):
             texts = block.splitlines()
-            yield _flat_lines(block, len(texts), name, line) or _any_lines(texts, name, line)
+            yield _flat_lines(block, len(texts), name, line) or records_of_lines(texts, name, line)
             line += len(texts)
         return
     try:
@@ -70,7 +70,7 @@ def _flat_lines(block: bytes, count: int, name: str, line: int) -> Chunk | None:
     return Chunk(frame, name, np.arange(line, line + count), sparse=True)
 
 
-def _any_lines(texts: list[bytes], name: str, first_line: int) -> Chunk:
+def records_of_lines(texts: list[bytes], name: str, first_line: int) -> Chunk:
     found, lines = [], []
     for line, text in enumerate(texts, first_line):
         if text.strip():

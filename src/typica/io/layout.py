@@ -103,11 +103,11 @@ def find_layout(
     elif len(cells) == width - 1 and all(len(row) == width for row in below) and len(below) > 1:
         cells.insert(0, "")  # R writes no name above its row names.
     cells[0] = cells[0].removeprefix("# ")
-    units = place + 1 in filled and _holds_units(rows[place + 1], below[1:])
+    units = place + 1 in filled and holds_units(rows[place + 1], below[1:])
     return Layout(distinct_names(cells), True, place + 1 + units)
 
 
-def _holds_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+def holds_units(row: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
     """Say whether the row under the header holds units, and not a run of error codes."""
     cells = [cell for cell in row if cell and cell != "-"]
     over_values = [

@@ -11,10 +11,10 @@ import polars as pl
 from typica.base.errors import InputError
 from typica.base.wording import counted
 from typica.io.chunk import Chunk, ReadOptions, Spelling, Wanted, is_made_up, name_key
-from typica.io.json_records import _any_lines
-from typica.io.layout import SAMPLE_ROWS, SPACES, _holds_units, find_layout, find_separator, records
+from typica.io.json_records import records_of_lines
+from typica.io.layout import SAMPLE_ROWS, SPACES, find_layout, find_separator, holds_units, records
 from typica.io.numbers import decimal_shown
-from typica.io.reading import _without_blanks
+from typica.io.reading import without_blanks
 
 STREAM = "stream"
 """Stands for the file of lines that come from none."""
@@ -128,9 +128,9 @@ class RowReader:
         if self.json:
             lines = [text.encode(errors="replace") for text in texts]
             try:
-                chunk = _any_lines(lines, file, first)
+                chunk = records_of_lines(lines, file, first)
             except InputError:  # Some record is past a limit, so it alone counts as malformed.
-                chunk = _any_lines([_if_readable(line) for line in lines], file, first)
+                chunk = records_of_lines([_if_readable(line) for line in lines], file, first)
         else:
             chunk = self._delimited(texts, file, first)
         chunk.spelling = self.spelling
@@ -148,7 +148,7 @@ class RowReader:
             row = self._split(text)
             if self.fresh and text.strip():
                 self.fresh = False
-                if self.named and _holds_units([cell.strip() for cell in row], [["0"] * len(row)]):
+                if self.named and holds_units([cell.strip() for cell in row], [["0"] * len(row)]):
                     continue
             if len(row) != width:
                 if not "".join(row).strip():
@@ -164,7 +164,7 @@ class RowReader:
         frame = pl.DataFrame(
             [pl.Series(n, cells, pl.String) for n, cells in zip(self.names, columns, strict=True)]
         )
-        return _without_blanks(Chunk(frame, file, np.array(lines, np.int64), self.named, broken))
+        return without_blanks(Chunk(frame, file, np.array(lines, np.int64), self.named, broken))
 
     def state(self) -> dict[str, Any]:
         kept = ("names", "named", "json", "file", "fresh")
@@ -178,7 +178,7 @@ class RowReader:
 
 def _if_readable(line: bytes) -> bytes:
     try:
-        _any_lines([line], STREAM, 1)
+        records_of_lines([line], STREAM, 1)
     except InputError:
         return b"?"
     return line

@@ -72,8 +72,11 @@ def _from_pandas(table: Any, pandas: Any) -> Chunk:
 
 def _from_pandas_column(name: str, column: Any) -> pl.Series:
     # Not `pl.from_pandas`, which needs pyarrow and refuses columns of mixed types.
-    if getattr(column.dtype, "tz", None) is not None:
-        column = column.dt.tz_convert(None)
+    if (zone := getattr(column.dtype, "tz", None)) is not None:
+        moments = _series(name, column.dt.tz_convert(None).to_numpy()).dt.replace_time_zone("UTC")
+        return moments.dt.convert_time_zone(
+            getattr(zone, "key", None) or getattr(zone, "zone", None) or "UTC"
+        )
     if isinstance(column.dtype, np.dtype) and column.dtype != object:
         return _series(name, column.to_numpy())
     return _series(name, column.astype(object).where(column.notna(), None).to_numpy())

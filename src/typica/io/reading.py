@@ -66,7 +66,7 @@ def _file_chunks(
         yield from _parquet(path if seekable else io.BytesIO(joined(blocks, name)), name)
     elif first.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         chunks = read_sheet(joined(blocks, name), name, options, wanted)
-        yield from (_without_total(_without_blanks(chunk), notes) for chunk in chunks)
+        yield from (_without_total(without_blanks(chunk), notes) for chunk in chunks)
     elif ending(path) in (".parquet", ".pq"):
         raise InputError(f"{name}: this is not a Parquet file. Check its ending, or copy it again.")
     elif first:
@@ -78,7 +78,7 @@ def _file_chunks(
             yield from map(_within_limits, read_json(blocks, name, options, wanted))
         else:
             chunks = read_delimited(whole_lines(blocks, name), name, options, wanted)
-            yield from (_without_total(_without_blanks(chunk), notes) for chunk in chunks)
+            yield from (_without_total(without_blanks(chunk), notes) for chunk in chunks)
 
 
 def _parquet(source: Any, name: str) -> Iterator[Chunk]:
@@ -111,7 +111,7 @@ def _within_limits(chunk: Chunk) -> Chunk:
     return chunk
 
 
-def _without_blanks(chunk: Chunk) -> Chunk:
+def without_blanks(chunk: Chunk) -> Chunk:
     """Drop empty rows, and the header where it comes again, as in files joined end to end."""
     blank = np.ones(len(chunk), bool)
     heading = np.full(len(chunk), chunk.named)

@@ -28,7 +28,7 @@ _ID_WORDS = {
 _ROW_WORDS = {"row", "record", "sample", "seq", "sequence", "number", "ticket", "order", "item"}
 _RUN_WORDS = {"batch", "lot", "run", "job", "session", "cycle", "order"}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "sku"}
-_TIME_WORDS = {
+TIME_WORDS = {
     "time",
     "timestamp",
     "datetime",
@@ -48,7 +48,7 @@ def role_of(table: Table, name: str, stored_type: str, first: bool) -> str:
         return stored_type  # An array holds features only.
     if stored_type == "date":
         return "time" if _dates_run(table, name) else "date"
-    words = _words(name)
+    words = name_words(name)
     if stored_type == "number":
         return _role_of_numbers(table.numbers(name).values, words, first, is_made_up(name))
     if stored_type == "category":
@@ -56,7 +56,7 @@ def role_of(table: Table, name: str, stored_type: str, first: bool) -> str:
     return stored_type
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+|#", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower()) or [""]
 
 
@@ -67,14 +67,14 @@ def _names_an_id(words: list[str]) -> bool:
 def _role_of_numbers(
     values: NDArray[np.float64], words: list[str], first: bool, nameless: bool
 ) -> str:
-    timely = not _TIME_WORDS.isdisjoint(words)
+    timely = not TIME_WORDS.isdisjoint(words)
     if not timely and (np.floor(values[:20]) < values[:20]).any():
         return "number"
     values = values[np.isfinite(values)]
     if len(values) < 3:
         return "number"
     # A duration is a measurement even where the file happens to be sorted by it.
-    stamp = words[0] in _TIME_WORDS or words[-1] in _TIME_WORDS - {"time", "t"} or values[0] > 1e8
+    stamp = words[0] in TIME_WORDS or words[-1] in TIME_WORDS - {"time", "t"} or values[0] > 1e8
     if timely and stamp and len(values) >= 10 and _runs(values):
         return "time"
     if (values % 1).any():

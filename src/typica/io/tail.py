@@ -12,7 +12,7 @@ from typing import Any, BinaryIO, NamedTuple
 
 from typica.base.errors import InputError
 from typica.io.sources import STDIN
-from typica.io.text import _decoder, _detect, display_name
+from typica.io.text import decoder_for, detect_encoding, display_name
 
 MOST_LINE_BYTES = 2**19
 PATIENCE = 0.25
@@ -35,8 +35,10 @@ class Tail:
     def __init__(self, name: str, encoding: str | None) -> None:
         self.name, self.given, self.ended = name, encoding, False
         if encoding:
-            _decoder(encoding)
+            decoder_for(encoding)
         self.notes: list[str] = []
+        self.wakes = True
+        """Whether a read must come back when nothing arrives, which costs a pipe a system call."""
         self._start_file()
 
     def _start_file(self) -> None:
@@ -93,7 +95,7 @@ class Tail:
         if self.encoding or data.isascii():
             return self.encoding or "ascii"
         # Only a file's opening speaks for the rest of it: a later line may be mere noise.
-        encoding = _detect(data.replace(b"\0", b""))
+        encoding = detect_encoding(data.replace(b"\0", b""))
         if self.line == 1:
             self.encoding = encoding
         return encoding
@@ -110,7 +112,8 @@ class PipeTail(Tail):
         self.descriptor = os.open(path, os.O_RDONLY) if self.own else sys.stdin.fileno()
 
     def read(self) -> Read:
-        if os.name == "posix" and not select.select([self.descriptor], [], [], PATIENCE)[0]:
+        waits = self.wakes and os.name == "posix"
+        if waits and not select.select([self.descriptor], [], [], PATIENCE)[0]:
             return Read([], self.line)
         data = os.read(self.descriptor, 2**16)
         self.ended = not data

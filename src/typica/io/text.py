@@ -68,12 +68,12 @@ def utf8_blocks(
                 continue
             first = decoder is None
             if encoding is None:
-                encoding = _detect(block)
+                encoding = detect_encoding(block)
                 if notes is not None and not encoding.lower().startswith("utf"):
                     notes.append(
                         f"Read {name} as {encoding}. If letters look wrong, use --encoding."
                     )
-            decoder = decoder or _decoder(encoding)
+            decoder = decoder or decoder_for(encoding)
             text = decoder.decode(block)
             yield (text.removeprefix("\ufeff") if first else text).encode()
         if decoder:
@@ -85,14 +85,14 @@ def utf8_blocks(
         ) from error
 
 
-def _detect(data: bytes) -> str:
+def detect_encoding(data: bytes) -> str:
     import chardet
 
     era = chardet.EncodingEra.MODERN_WEB
     return chardet.detect(data, max_bytes=len(data), encoding_era=era)["encoding"] or "utf-8"
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def decoder_for(encoding: str) -> codecs.IncrementalDecoder:
     try:
         (
             "".encode(encoding) + b" ".decode(encoding, "ignore").encode()

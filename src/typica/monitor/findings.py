@@ -47,11 +47,12 @@ class Findings:
         false_discoveries: float | None = None,
         files: Sequence[str] = (),
         protected: Sequence[str] = (),
+        spool: Any = None,
     ) -> None:
         self.normal, self.inspection, self.files = normal, inspection, files
         self.false_alarms, self.false_discoveries = false_alarms, false_discoveries
         self._protected = [*protected, *map(os.path.abspath, files)]
-        self._spool, self._count = Spool(), 0
+        self._spool, self._count = spool or Spool(), 0
         widest = max(false_alarms, false_discoveries or 0)
         small, strangest = [], []
         for batch in inspection.batches():
@@ -151,6 +152,14 @@ class Findings:
 
     def _repr_html_(self) -> str:
         return report.notebook_html(self.page())
+
+
+def as_findings(batch: pl.DataFrame, cutoff: float) -> pl.DataFrame:
+    """Flag a batch, and give it the columns that the user sees."""
+    flagged = pl.col("p_value") <= cutoff
+    batch = batch.with_columns(flagged=flagged, reason=pl.when(flagged).then("reason"))
+    names = [*COLUMNS, *(n for n in batch.columns if n not in (*COLUMNS, DRIVER))]
+    return pl.DataFrame([batch.get_column(name) for name in names])
 
 
 def _strangest(batch: pl.DataFrame, rate: float) -> pl.DataFrame:

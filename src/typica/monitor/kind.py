@@ -44,6 +44,8 @@ class Examples:
     align: bool = False
     drop_suspects: bool = False
     seed: int = 0
+    head_only: bool = False
+    """Whether `table` may stop early in a large file, which can then be read again."""
 
     @cached_property
     def files(self) -> list[str]:
@@ -55,7 +57,7 @@ class Examples:
         """The examples as a table, read once however many kinds look at it."""
         from typica.io.table import read_table
 
-        return read_table(self.source, self.reading)
+        return read_table(self.source, self.reading, head=self.head_only)
 
     def refuse(self, kind: str, *options: str) -> None:
         """Stop if the user gave one of the `options` that this kind has no use for."""

@@ -1,6 +1,7 @@
 """`typica.learn`: choose the kind, and let it learn."""
 
 import importlib
+import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -100,7 +101,12 @@ def learn(
         drop_suspects=drop_suspects,
         seed=seed,
     )
+    examples.head_only = all(map(os.path.isfile, examples.files))
     package, why = _choose_kind(kind, examples)
+    if not package.__name__.endswith("table"):  # Only a table can be sampled as it streams by.
+        examples.head_only = False
+        if "table" in vars(examples) and not examples.table.complete:
+            del examples.table
     if not package.__name__.endswith("images"):
         examples.refuse(package.__name__.rpartition(".")[2], "backbone", "align")
     return Monitor(package.learn(examples), examples.false_alarms, why, examples.files)

@@ -45,6 +45,8 @@ class Monitor:
         *,
         false_discoveries: float | None = None,
         with_columns: bool = False,
+        scheduler: Any = None,
+        output: PathLike | None = None,
         encoding: str | None = None,
         sheet: str | int | None = None,
         header: bool | None = None,
@@ -61,6 +63,10 @@ class Monitor:
             Instead, flag only so many that about this share of the flags are false.
         with_columns : bool
             Put the input's own columns beside the findings.
+        scheduler : address, "local", Dask client or cluster, optional
+            Check there. A Dask frame is checked on the current client by default.
+        output : path or URL, optional
+            On a cluster: a folder that the workers fill with Parquet files; such a run resumes.
         encoding, sheet, header, decimal, day_first : optional
             As for `typica.learn`.
         """
@@ -71,15 +77,20 @@ class Monitor:
         else:
             raise InputError("Give --false-alarms or --false-discoveries, not both.")
         reading = ReadOptions(encoding, sheet, header, decimal, day_first)
-        inspection = self.normal.inspect(Request(new, reading, rate, with_columns))
-        return Findings(
-            self.normal,
-            inspection,
-            false_alarms=rate if false_discoveries is None else self.false_alarms,
-            false_discoveries=false_discoveries,
-            files=list_files(new, None),
-            protected=[*self._inputs, *self._files],
-        )
+        request = Request(new, reading, rate, with_columns)
+        settings: dict[str, Any] = {
+            "false_alarms": rate if false_discoveries is None else self.false_alarms,
+            "false_discoveries": false_discoveries,
+            "protected": [*self._inputs, *self._files],
+        }
+        if scheduler is not None or hasattr(new, "to_delayed"):
+            from typica.monitor.cluster import check_on_cluster
+
+            return check_on_cluster(self, request, scheduler, output, **settings)
+        if output is not None:
+            raise InputError("An output folder is for a cluster. Use Findings.save instead.")
+        files = list_files(new, None)
+        return Findings(self.normal, self.normal.inspect(request), files=files, **settings)
 
     def stream(
         self,

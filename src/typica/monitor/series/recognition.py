@@ -9,7 +9,7 @@ import polars as pl
 from typica.base.errors import InputError
 from typica.base.wording import quoted
 from typica.calibration.tail import Floats
-from typica.io.roles import _TIME_WORDS, _words, role_of
+from typica.io.roles import TIME_WORDS, name_words, role_of
 from typica.io.table import Table
 from typica.monitor.kind import Examples
 from typica.monitor.series.clock import TimeColumn, with_index
@@ -55,7 +55,7 @@ def find_time(table: Table, examples: Examples) -> str | None:
 
 def _may_be_time(cells: pl.Series) -> bool:
     """A quick look, to spare most columns the full one."""
-    if cells.dtype.is_temporal() or not _TIME_WORDS.isdisjoint(_words(cells.name)):
+    if cells.dtype.is_temporal() or not TIME_WORDS.isdisjoint(name_words(cells.name)):
         return True
     return cells.dtype == pl.String and any(_DATED.search(c or "") for c in cells.head(5).to_list())
 

@@ -1,5 +1,6 @@
 """Learning a table: one calibrated model for each group, and a list of suspect good rows."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from typica.base.errors import InputError
 from typica.base.progress import report_progress
 from typica.base.wording import counted, listed, shortened
 from typica.calibration.tail import Floats, few
+from typica.io.sampling import read_sample
 from typica.io.table import Table
 from typica.monitor.kind import Examples
 from typica.monitor.table.columns import summary
@@ -28,11 +30,14 @@ def learn_table(examples: Examples) -> TableNormal:
     joint_for(examples.detector)  # A misspelt name is refused before any reading.
     table = examples.table
     _require_rows(table, len(table))
+    sampled, total = np.ones(len(table), bool), len(table)
+    if not table.complete:
+        table, sampled, total, examples = _streamed(table, examples)
     schema = learn_schema(table, examples)
     own_names = {name: name for name in table.names}
     parts = [schema.read(part, own_names, own=True) for part in table.parts]
     values = parts[0].values if len(parts) == 1 else np.concatenate([p.values for p in parts])
-    fitter = _Fitter(table, schema, values, examples)
+    fitter = _Fitter(table, schema, values, sampled, examples)
 
     rows = np.arange(len(values))
     blank = np.isnan(values).all(axis=1)
@@ -56,7 +61,7 @@ def learn_table(examples: Examples) -> TableNormal:
         groups,
         group_of_code,
         files=[Path(part.file).name for part in table.parts if part.file],
-        row_count=len(rows) - len(suspects) * examples.drop_suspects,
+        row_count=total - len(table) + len(rows) - len(suspects) * examples.drop_suspects,
         summaries={
             c.name: summary(c, values[:, i]) for c, i in zip(schema.columns, firsts, strict=False)
         },
@@ -64,6 +69,18 @@ def learn_table(examples: Examples) -> TableNormal:
         suspects=[(fitter.whereabouts(row), reason) for row, (_, reason) in suspects],
         dropped_suspects=examples.drop_suspects,
     )
+
+
+def _streamed(head: Table, examples: Examples) -> tuple[Table, NDArray[np.bool_], int, Examples]:
+    # Counters and time stamps are plain to see in consecutive rows, and not in a sample.
+    roles = learn_schema(head, examples).roles
+    running = {name: role for name, role in roles.items() if role in ("id", "time")}
+    table, sampled, total = read_sample(examples.source, examples.reading, head, examples.seed)
+    table.notes.append(
+        f"Kept an even sample of {counted(sampled.sum(), 'row')}, and {(~sampled).sum():,} more "
+        "with extremes, rare categories and first gaps. The counts of gaps are among these."
+    )
+    return table, sampled, total, replace(examples, types={**running, **examples.types})
 
 
 def _require_rows(table: Table, count: int) -> None:
@@ -75,7 +92,15 @@ def _require_rows(table: Table, count: int) -> None:
 
 
 class _Fitter:
-    def __init__(self, table: Table, schema: Schema, values: Floats, examples: Examples) -> None:
+    def __init__(
+        self,
+        table: Table,
+        schema: Schema,
+        values: Floats,
+        sampled: NDArray[np.bool_],
+        examples: Examples,
+    ) -> None:
+        self.sampled = sampled
         self.table, self.schema, self.values, self.examples = table, schema, values, examples
         self.joint = joint_for(examples.detector)
         self.suspects: dict[int, tuple[float, str]] = {}
@@ -114,12 +139,12 @@ class _Fitter:
         fit = partial(
             fit_calibrated, categorical=categorical, joint=self.joint, seed=self.examples.seed
         )
-        fitted = fit(self.values[rows])
+        fitted = fit(self.values[rows], sampled=self.sampled[rows])
         odd = fitted.suspects()
         if len(odd) and len(rows) - len(odd) >= LEAST_ROWS:
             suspects, scores, rest = rows[odd], fitted.held_out[odd], np.delete(rows, odd)
             if self.examples.drop_suspects:
-                rows, fitted = rest, fit(self.values[rest])
+                rows, fitted = rest, fit(self.values[rest], sampled=self.sampled[rest])
                 model, good = fitted.model, self.values[rest[fitted.used]]
             else:  # A suspect can only be explained by a model that has not seen it.
                 good = self.values[rows[fitted.used[~np.isin(fitted.used, odd)]]]
