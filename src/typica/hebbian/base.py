@@ -81,6 +81,7 @@ class Synapses(BaseEstimator):
             right.plot(steps, norms, linewidth=1)
             if norms.max() > 1000 * norms[0].max() > 0:
                 left.set_yscale("symlog", linthresh=norms[0].max())
+                left.locator_params(axis="y", numticks=7)
                 right.set_yscale("log")
                 left.yaxis.set_major_formatter("{x:.0e}")
                 right.yaxis.set_major_formatter("{x:.0e}")

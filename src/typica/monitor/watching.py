@@ -13,7 +13,7 @@ from typica.base.errors import InputError
 from typica.base.files import PathLike, check_outputs
 from typica.io.sources import STDIN
 from typica.io.tail import open_tail
-from typica.monitor.kind import Finding, Lines
+from typica.monitor.kind import Finding, Follower, Lines
 from typica.monitor.stream import Stream
 
 _SAVE_EVERY = 1.0  # Seconds.
@@ -43,6 +43,7 @@ def watch(
     saved = stream.restore(state) if state is not None and os.path.exists(state) else {}
     tail = open_tail(path, encoding, follow, state is None, saved.get("tail"))
     follower = stream.follower
+    tail.wakes = state is not None or type(follower).idle is not Follower.idle
     with closing(tail), closing(_Journal(output, saved.get("output"))) as journal:
 
         def save() -> None:
@@ -74,7 +75,7 @@ def watch(
                     sys.stdout.flush()
                 yield findings
             unsaved = unsaved or bool(texts or findings)
-            if unsaved and (not texts or now - saved_at > _SAVE_EVERY):
+            if unsaved and state is not None and (not texts or now - saved_at > _SAVE_EVERY):
                 save()
                 saved_at, unsaved = now, False
         save()

@@ -163,6 +163,7 @@ def test_reports_and_the_model_file(learned, faulty, tmp_path, count):
     findings.save_incidents(tmp_path / "i.csv")
     assert pl.read_csv(tmp_path / "i.csv").height == findings.incidents.height
     if count > 1:
+        assert findings.inspection.details(findings.strangest.row(0, named=True))[0].svg
         page = (tmp_path / "f.html").read_text()
         assert "flow has been stuck" in page or "does not go with" in page
         assert page.count("<svg") > 3 and "usual for a single row" in monitor._repr_html_()

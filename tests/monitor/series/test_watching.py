@@ -237,3 +237,21 @@ def test_memory_does_not_grow(learned, lines):
         sizes.append(tracemalloc.get_traced_memory()[0])
     tracemalloc.stop()
     assert sizes[-1] - sizes[0] < 20_000
+
+
+def test_a_log_is_watched_too(tmp_path):
+    def log(start, count):
+        stamps = np.datetime64("2024-03-04T00:00:00") + np.arange(start, start + count)
+        events = ["request served in {} ms", "cache refreshed with {} keys", "user {} signed in"]
+        return [f"{t} INFO {events[i % 3].format(i % 89)}\n" for i, t in enumerate(stamps)]
+
+    good, path = tmp_path / "good.log", tmp_path / "new.log"
+    good.write_text("".join(log(0, 3000)))
+    monitor, new = typica.learn(good, "logs"), log(3000, 300)
+    new[200] = new[200][:20] + "FATAL disk controller failed\n"
+    path.write_text("".join(new[:100]))
+    found = list(monitor.watch(path, once=True, state=tmp_path / "state"))
+    path.write_text("".join(new))
+    found += monitor.watch(path, once=True, state=tmp_path / "state")
+    assert 201 in [finding["line"] for finding in found]
+    assert picked(found) == [row for row in checked(monitor, path) if row[1]]

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 BLAMED = INTERNAL + "blamed"
 """The positions of a flagged row's channels, parted by spaces."""
 
-_CLOSE_UPS, _AROUND = 8, 150
+_CLOSE_UPS, _DRAWN_CLOSE_UPS, _AROUND = 30, 8, 150
 
 
 class Incidents:
@@ -110,6 +110,14 @@ class Incidents:
             for group in groups[:MOST_GROUPS_DRAWN]
         ]
 
+    def close_up(self, incident: int, channels: list[int]) -> list[Block]:
+        """Draw the rows around an incident, if it is among the strangest."""
+        if incident not in self.close_ups or not channels:
+            return []
+        _, group, sketch = self.close_ups[incident]
+        caption = "Around the incident."
+        return [self._draw(group, sketch, channels[:3], caption, {incident: channels})]
+
     def _draw(
         self,
         group: int,
@@ -149,12 +157,13 @@ class Incidents:
             for row in rows
         ]
         columns = [*["group"] * grouped, *["file"] * several, "start", "end", "rows", "channels"]
-        details: list[list[Block]] = [[] for _ in rows]
-        for row, detail in zip(rows, details, strict=True):
-            if pictures and row["incident"] in self.close_ups and blamed[row["incident"]]:
-                _, group, sketch = self.close_ups[row["incident"]]
-                shown = blamed[row["incident"]][:3]
-                detail.append(self._draw(group, sketch, shown, "Around the incident.", blamed))
+        drawn = set(strangest["incident"].head(_DRAWN_CLOSE_UPS * pictures))
+        details = [
+            self.close_up(row["incident"], blamed[row["incident"]])
+            if row["incident"] in drawn
+            else []
+            for row in rows
+        ]
         blocks: list[Block] = [Listing([*columns, "how rare", "reason"], cells, details)]
         if any(details):
             blocks.insert(0, Text("Select one of the strangest to see it close up.", quiet=True))

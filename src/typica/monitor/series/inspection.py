@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -20,7 +20,7 @@ from typica.monitor.series.normal import SeriesNormal
 from typica.monitor.series.ordering import in_time_order, members
 from typica.monitor.series.reasons import Reasons
 from typica.monitor.spool import Spool
-from typica.report.blocks import Section, Text
+from typica.report.blocks import Block, Section, Text
 
 if TYPE_CHECKING:
     from typica.monitor.findings import Findings
@@ -138,6 +138,9 @@ class SeriesInspection(Inspection):
         if (np.diff(order) < 0).any():
             self.notes["Some rows were out of time order, and were judged in time order."] = None
         return self._judged(read[order])[np.argsort(order)]
+
+    def details(self, row: dict[str, Any]) -> Sequence[Block]:
+        return self.log.close_up(row["incident"], list(map(int, (row[BLAMED] or "").split())))
 
     def incidents(self, findings: "Findings") -> pl.DataFrame:
         return self.log.table(findings.cutoff)

@@ -14,7 +14,7 @@ from typica.io.cells import as_text
 from typica.io.chunk import Chunk
 from typica.monitor.kind import Follower, Following, Inspection, Normal, Request
 from typica.monitor.series import layout as at
-from typica.monitor.series.clock import TimeColumn
+from typica.monitor.series.clock import TimeColumn, duration
 from typica.monitor.series.model import Backtest, Model, Tracker
 from typica.monitor.series.sketch import Sketch
 from typica.monitor.table.features import UNSEEN
@@ -85,8 +85,9 @@ class SeriesNormal(Normal):
         faults = {}
 
         def blame(name: str, odd: Any, ending: str) -> None:
-            places = np.flatnonzero(odd)
-            texts = as_text(chunk.frame.get_column(names[name]).gather(places)) if odd.any() else []
+            if not len(places := np.flatnonzero(odd)):
+                return
+            texts = as_text(chunk.frame.get_column(names[name]).gather(places))
             for row, text in zip(places.tolist(), texts, strict=True):
                 stated = "is empty" if text is None else f"{quoted(text)} was never seen"
                 faults[row] = (name, f"{shortened(name)} {stated}{ending}")
@@ -138,8 +139,8 @@ class SeriesNormal(Normal):
             f"{percent(flagged / count)} were flagged, in {counted(incidents, 'incident')}"
         )
         if days:
-            daily = number(float(f"{max(incidents, 1) / days:.2g}"))
-            words += f": {'about' if incidents else 'fewer than'} {daily} false incidents a day"
+            daily = number(float(f"{incidents / days:.2g}"))
+            words += f": {daily} false incidents a day, over {duration(days * 86_400)}"
         if flagged > 2 * rate * count and flagged > 3:
             return words + ". The good rows kept changing, so learn from a longer stretch."
         backed = all(calibration.backs(rate) for calibration in self.calibrations())

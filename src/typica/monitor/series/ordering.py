@@ -54,4 +54,4 @@ def _starts_over(earlier: Floats, later: Floats) -> bool:
     if len(later) < _LEAST_RUN or later[_LEAST_RUN - 1] > earlier[-1]:
         return False
     twice = np.count_nonzero((earlier >= later[0]) & (earlier <= later[_LEAST_RUN - 1]))
-    return 2 * twice >= _LEAST_RUN
+    return 2 * int(twice) >= _LEAST_RUN

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from typica.base.wording import counted, listed, number, shortened
+from typica.base.wording import listed, number, shortened
 from typica.monitor.series import layout as at
 from typica.monitor.series import sketch as part
+from typica.monitor.series.clock import duration
 from typica.monitor.series.cycles import PERIODS
 from typica.monitor.series.normal import Group, SeriesNormal
 from typica.monitor.series.reasons import terms_of
@@ -76,14 +77,3 @@ def _channel(normal: SeriesNormal, group: Group, channel: int) -> str:
         if own == channel:
             words.append(f"follows {listed([shortened(normal.channels[p]) for p in partners])}")
     return "; ".join(words)
-
-
-def duration(seconds: float) -> str:
-    """
-    >>> duration(0.5), duration(300), duration(86400)
-    ('0.5 seconds', '5 minutes', '1 day')
-    """
-    units = {"day": 86_400, "hour": 3600, "minute": 60}
-    unit = next((unit for unit, size in units.items() if seconds >= size), "second")
-    amount = float(f"{seconds / units.get(unit, 1):.3g}")
-    return counted(1, unit) if amount == 1 else f"{number(amount)} {unit}s"

@@ -33,7 +33,7 @@ def find_relations(values: Floats) -> list[tuple[list[int], list[float]]]:
             continue
         terms = [channel, *partners]
         slopes = np.linalg.solve(moments[np.ix_(partners, partners)], moments[partners, channel])
-        levels = values[np.ix_(rows, terms)] / spreads[terms]
+        levels = values[rows[:, None], terms] / spreads[terms]
         levels = levels[np.isfinite(levels).all(axis=1)]
         if len(levels) < 30:
             continue

@@ -37,7 +37,9 @@ def learn_traits(readings: Floats, values: Floats, steps: Floats, grain: float) 
         doubt = 1 + 2 * window / count  # Few windows show less than their true spread.
         traits[at.CENTRE + f] = centre
         for side, reach in (at.ABOVE, high - centre), (at.BELOW, centre - low):
-            traits[side + f] = np.hypot(doubt * max(spread, reach / _TAIL_SCALES), least)
+            # Only single rows are many enough to show a long tail.
+            scale = max(spread, reach / _TAIL_SCALES) if window == 1 else spread
+            traits[side + f] = np.hypot(doubt * scale, least)
         return float(max(spread, least))
 
     noise = measure(at.CHANGE, 1, grain, 0.0)
