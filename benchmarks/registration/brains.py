@@ -34,7 +34,7 @@ def table(rows):
     print_table(["tool", *rows["typica"]], [[name, *one.values()] for name, one in rows.items()])
 
 
-arguments = options(__doc__, without_ants_cc=False)
+arguments = options(__doc__, ants_cc=False)
 threadpool_limits(1)
 pairs, pair = slices(arguments.data), volumes(arguments.data)
 typica(*pairs[0])
@@ -51,7 +51,6 @@ rows = {
     "DIPY": row(_peers.dipy, *pair, swapped=False),
     "ANTs, default SyN": row(_peers.ants, *pair),
 }
-if not arguments.without_ants_cc:
-    table(rows)  # The next row takes minutes.
+if arguments.ants_cc:  # This takes minutes.
     rows["ANTs with CC"] = row(partial(_peers.ants, metric="CC"), *pair, swapped=False)
 table(rows)

@@ -14,6 +14,7 @@ Floats = NDArray[Any]  # Always float32.
 Matrix = NDArray[Any]  # Always float64.
 
 VOXELS_PER_THREAD = 150_000
+_BATCH = 1024
 _NO_FIELD = np.zeros((0, 1, 1, 1), np.float32)
 
 
@@ -72,31 +73,39 @@ def _gather(
     source: Floats, matrix: Floats, field: Floats, gain: float, out: Floats, start: int, stop: int
 ) -> None:
     channels, depth, height, width = source.shape
-    flat = source.reshape(channels, -1)
+    flat, results = source.reshape(channels, -1), out.reshape(channels, -1)
     count = out.shape[3]
-    point = np.empty((3, count), np.float32)
-    share = np.zeros((3, count), np.float32)
-    corner = np.empty(count, np.uint32)
+    rows = max(1, _BATCH // count)
+    point = np.zeros((3, rows * count), np.float32)
+    share = np.zeros((3, rows * count), np.float32)
+    corners = np.empty(rows * count, np.uint32)
     halved = np.empty(field.shape[3] + 2, np.float32)
     right = np.uint64(width > 1)
     down, behind = np.uint64(width * (height > 1)), np.uint64(width * height)
-    # Each row is located in loops that vectorise; only the reading of corners is left scalar.
-    for row in range(start, stop):
-        z, y = divmod(row, out.shape[2])
-        for x in range(count):
-            point[0, x], point[1, x], point[2, x] = z, y, np.int32(x)
-            corner[x] = 0
-        for component in range(len(field)):
-            _displace(point[3 - len(field) + component], field[component], z, y, gain, halved)
+    # Many rows are located at once, in loops long enough to vectorise; only reading is scalar.
+    for first in range(start, stop, rows):
+        last = min(first + rows, stop)
+        for row in range(first, last):
+            z, y = divmod(row, out.shape[2])
+            at = (row - first) * count
+            for axis in range(3):
+                line, component = point[axis, at : at + count], axis - 3 + len(field)
+                base, slope = np.float32((z, y, 0)[axis]), np.float32(axis == 2)
+                for x in range(count):
+                    line[x] = base + slope * np.float32(np.int32(x))
+                if component >= 0:
+                    _displace(line, field[component], z, y, gain, halved)
+        corner = corners[: (last - first) * count]
+        corner[:] = 0
         for axis in range(0 if depth > 1 else 1, 3):
             _locate(point, matrix[axis], source.shape[1 + axis], corner, share[axis])
         for channel in range(channels):
-            values, result = flat[channel], out[channel, z, y]
+            values, result = flat[channel], results[channel, first * count : last * count]
             if depth == 1:
-                for x in range(count):
+                for x in range(len(corner)):
                     result[x] = _bilinear(values, corner[x], right, down, share[1, x], share[2, x])
                 continue
-            for x in range(count):
+            for x in range(len(corner)):
                 near = _bilinear(values, corner[x], right, down, share[1, x], share[2, x])
                 far = _bilinear(values, corner[x] + behind, right, down, share[1, x], share[2, x])
                 result[x] = near + share[0, x] * (far - near)
@@ -122,7 +131,7 @@ def _locate(point: Floats, row: Floats, size: int, corner: NDArray[Any], share: 
         corner[x] = corner[x] * np.uint32(size) + np.uint32(np.int32(cell))
 
 
-@kernel(fastmath={"contract"})
+@kernel(fastmath={"contract"}, forceinline=True)
 def _displace(point: Floats, field: Floats, z: int, y: int, gain: float, halved: Floats) -> None:
     depth, height, width = field.shape
     if width == len(point):
