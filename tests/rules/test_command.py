@@ -77,6 +77,16 @@ def test_validation_is_not_fooled_by_fitted_noise(table):
     assert model.validation.score < 0.58 and "no better than guessing" in repr(model)
 
 
+def test_predictions_for_no_rows_and_for_files_in_another_order(table, typica_cli):
+    typica_cli(*LEARN, "-o", "m.typica")
+    table.clear().write_csv("empty.csv")
+    table.select(reversed(table.columns)).write_csv("turned.csv")
+    assert typica_cli("rules", "empty.csv", "--model", "m.typica")[1].count("\n") == 1
+    out = typica_cli("rules", "trial.csv", "turned.csv", "--model", "m.typica")[1]
+    predicted = pl.read_csv(out.encode())
+    assert predicted.head(2000).equals(predicted.tail(2000))
+
+
 def test_rows_that_cannot_be_read_are_told(table, typica_cli):
     typica_cli(*LEARN, "-o", "m.typica")
     rows = ["north,30,5"] * 20 + ["north,old,5", "north,30,5,6,7"]

@@ -160,6 +160,14 @@ def test_the_printed_rules_are_the_model(model, new):
             )
 
 
+def test_nan_is_a_gap_among_numbers_and_a_word_among_words():
+    for cells in [1.0, None, float("nan"), 2.0], ["NaN", None, None, "a"]:
+        table, empty = pl.DataFrame({"x": cells * 20}), [False, True, True, False] * 20
+        model = LogicLearningClassifier().fit(table, empty)
+        assert str(model.rules_[0]) in ("if x is empty then true", "if x is not empty then false")
+        assert table.select(model.to_polars())["prediction"].to_list() == empty
+
+
 def test_a_model_without_rules_exports_its_default():
     table = pl.DataFrame({"x": [1, 2, 3]})
     model = LogicLearningClassifier().fit(table, ["it's"] * 3)

@@ -102,8 +102,8 @@ def _levels(column: Floats, target: Target, means: Floats) -> Floats:
         pairs, pair = np.unique(codes * len(means) + target.slots[known], return_inverse=True)
         sums = np.bincount(pair, target.amounts[known] * weights)
         level, slot = np.divmod(pairs, len(means))
-        telling = np.bincount(level, sums**2 / totals[level] - 2 * sums * means[slot])
-        telling = telling + totals * (means @ means)
+        squares = np.bincount(level, sums**2 / totals[level] - 2 * sums * means[slot])
+        telling = squares + totals * (means @ means)
         levels = np.sort(levels[np.argsort(-telling[levels], kind="stable")[:_MOST_LEVELS]])
     return levels.astype(np.float64)
 

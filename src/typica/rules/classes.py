@@ -52,7 +52,7 @@ def rule_list(
     order = np.lexsort((-np.bincount(labels), -totals.round(6)))
     present = [label for label in order.tolist() if totals[label]]
     total = float(totals.sum())
-    price = Price(penalty, total, max(total**2 / (totals @ totals) - 1, 1))
+    price = Price(penalty, total, max(total**2 / float(totals @ totals) - 1, 1.0))
     pools = {
         label: candidates(coded, np.where(labels == label, weights, -weights), _SEEDS)
         for label in present

@@ -97,6 +97,8 @@ class Among:
     negated: bool = False
     or_empty: bool = False
     """Whether a gap meets the condition too."""
+    numeric: bool = False
+    """With no `values` to tell by: whether the column holds numbers, whose NaN is a gap."""
 
     @property
     def size(self) -> int:
@@ -124,7 +126,7 @@ class Among:
     def to_polars(self) -> pl.Expr:
         cells = _column(self.column)
         if not self.values:
-            empty = cells.cast(pl.String).fill_null("NaN") == "NaN"
+            empty = (cells.cast(pl.Float64).fill_nan(None) if self.numeric else cells).is_null()
             return ~empty if self.negated else empty
         if isinstance(self.values[0], str):
             test = cells.cast(pl.String).is_in(self.values)

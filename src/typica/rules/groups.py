@@ -20,6 +20,7 @@ Group = dict[int, Condition]
 """Conditions by the position of their column. Those on categories list codes."""
 
 _MOST_CONDITIONS, _MOST_VALUES = 3, 4
+_MOST_COLUMNS = 40  # Those that are tried after the first condition.
 _DOUBT = 0.001
 _LEAST_RISE = 0.03  # The share of a group's evidence that one more condition must add.
 _NEARLY_ALL = 0.97
@@ -51,15 +52,19 @@ class GroupFinder:
         """Return the group with the most evidence that a greedy search finds; empty if none."""
         totals, score = (int(marked.sum()), int(others.sum())), 0.0
         group: Group = {}
+        promising: Sequence[int] = range(len(self.columns))
         for _ in range(_MOST_CONDITIONS + 1):
             full = len(group) == _MOST_CONDITIONS
             inside = self.meets(group)
             options = [
                 (*self._best(position, marked & inside, others & inside, totals), position)
-                for position in (group if full else range(len(self.columns)))
+                for position in (group if full else promising)
                 if position not in group or isinstance(group[position], Range)
             ]
-            better, condition, position = max(options, key=lambda o: o[0], default=(0, None, 0))
+            options.sort(key=lambda option: -option[0])
+            if not group:
+                promising = [position for _, _, position in options[:_MOST_COLUMNS]]
+            better, condition, position = options[0] if options else (0.0, None, 0)
             if condition is None or better < score + max(self.price, _LEAST_RISE * score):
                 break
             group[position] = _both(group.get(position), condition)

@@ -57,7 +57,7 @@ class Training:
         )
         _, first, like = np.unique((keys ^ keys >> 31) * mixers[0], True, True)
         self.coded: Coded = self.bins.coded(codes[first])
-        self.target = Target(slots[first], amounts[first], np.bincount(like, weights) * 1.0)
+        self.target = Target(slots[first], amounts[first], np.bincount(like, weights).astype(float))
 
     def draft(self, implicant: Integers) -> "Draft":
         return Draft(self, implicant)
@@ -158,7 +158,7 @@ class Draft:
         admitted = [bin_ for bin_ in range(1, len(edges) + 2) if not barred >> bin_ & 1]
         or_empty = not barred & 1
         if not admitted:
-            return Among(column.name, (), or_empty=True)
+            return Among(column.name, (), or_empty=True, numeric=column.kind in ("number", "code"))
         if column.ordered:
             low = float(edges[admitted[0] - 2]) if admitted[0] > 1 else None
             high = float(edges[admitted[-1] - 1]) if admitted[-1] <= len(edges) else None

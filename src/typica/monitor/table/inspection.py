@@ -32,11 +32,12 @@ class TableInspection(Inspection):
     def __init__(self, normal: TableNormal, request: Request) -> None:
         self.normal, self.request = normal, request
         self.comparison = Comparison(normal)
-        self.grouping = Grouping(normal, request.rate)
+        self.grouping: Grouping | None = None  # Only a whole batch has groups.
         self.notes: dict[str, None] = {}
 
     def batches(self) -> Iterator[pl.DataFrame]:
         request, schema = self.request, self.normal.schema
+        self.grouping = Grouping(self.normal, request.rate)
         file, before, total, names = None, 0, 0, None
         wanted = schema.wanted(as_written=request.with_columns)
         for chunk in read_chunks(request.source, request.reading, wanted):
@@ -86,7 +87,8 @@ class TableInspection(Inspection):
                     [f"{text} (for {group.label})" for text in texts] if group.label else texts
                 )
 
-        self.grouping.observe(rows, p_values, [*rows.unreadable, *chunk.broken], column_text)
+        if self.grouping:
+            self.grouping.observe(rows, p_values, [*rows.unreadable, *chunk.broken], column_text)
 
         def sparse(texts: list[Any]) -> pl.Series:
             blank = pl.repeat(None, count, dtype=pl.String, eager=True)
@@ -132,4 +134,5 @@ class TableInspection(Inspection):
 
     def sections(self, findings: "Findings", pictures: bool) -> Sequence[Section]:
         notes = Section("Notes", [Text(note) for note in self.notes][:20])
-        return [*self.grouping.sections(findings), *self.comparison.shifts(pictures), notes]
+        groups = self.grouping.sections(findings) if self.grouping else []
+        return [*groups, *self.comparison.shifts(pictures), notes]
