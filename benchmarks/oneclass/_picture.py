@@ -17,7 +17,7 @@ def good_rows(rng):
 
 
 def panels(rng):
-    good, bad = good_rows(rng), rng.normal([0, 0.2], 0.4, (12, 2))
+    good, bad = good_rows(rng), rng.normal([0, 0.5], 0.35, (12, 2))
     detectors = {
         "AutoDetector()": oneclass.AutoDetector(),
         "SVDD()": oneclass.SVDD(),
@@ -86,4 +86,6 @@ if __name__ == "__main__":
     som = oneclass.SOM().fit(clusters).plot(rng.normal(0, 3, (6, 6)))
     for name, drawn in ("oneclass_boundaries.png", figure), ("oneclass_som.png", som):
         drawn.savefig(IMAGES / name, dpi=100)
-        Image.open(IMAGES / name).convert("RGB").quantize(64).save(IMAGES / name, optimize=True)
+        Image.open(IMAGES / name).convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(
+            IMAGES / name, optimize=True
+        )

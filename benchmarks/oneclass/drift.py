@@ -1,4 +1,4 @@
-"""DriftDetector beside river's ADWIN, PageHinkley and KSWIN, at one false-alarm rate per run.
+"""DriftDetector beside river's ADWIN and PageHinkley, at one false-alarm rate per run.
 
 A run is 1,000 real good rows that the detectors have not seen. From row 300, one column moves by
 one deviation, or doubles its spread, or is shuffled so that it loses its correlations. River's
@@ -8,7 +8,7 @@ that is never found counts as a delay of 700 rows.
 """
 
 import numpy as np
-from river.drift import ADWIN, KSWIN, PageHinkley
+from river.drift import ADWIN, PageHinkley
 
 from benchmarks.harness import options, print_table, timed
 from benchmarks.oneclass._sets import table_sets
@@ -22,7 +22,6 @@ PEERS = {  # Each ladder starts with the most sensitive setting.
     "PageHinkley, delta 0.5": [
         lambda t=t: PageHinkley(delta=0.5, threshold=t) for t in np.geomspace(5, 300, 32)
     ],
-    "KSWIN": [lambda a=a: KSWIN(a, seed=0) for a in np.geomspace(1e-4, 1e-9, 8)],
 }
 
 
@@ -74,12 +73,12 @@ def draw(rows, rng, change=None):
     return good, stream
 
 
-def compare(name, rows, runs, peers):
+def compare(name, rows, runs):
     rng = np.random.default_rng(0)
     quiet = [draw(rows, rng) for _ in range(40)]
     moved = [[draw(rows, rng, change) for _ in range(runs)] for change in CHANGES]
     alarms = {"DriftDetector": our_alarm}
-    for peer in peers:
+    for peer in PEERS:
         make = tuned(PEERS[peer], quiet)
         alarms[peer] = lambda good, stream, make=make: river_alarm(make, good[:WARM_UP], stream)
     for title, alarm in alarms.items():
@@ -91,15 +90,18 @@ def compare(name, rows, runs, peers):
 
 
 if __name__ == "__main__":
-    settings = options(__doc__, runs=20, kswin=False)
-    peers = [peer for peer in PEERS if peer != "KSWIN" or settings.kswin]  # It takes hours.
+    settings = options(__doc__, runs=20)
     sets = [
         (name, train)
         for name, train, _, _ in table_sets(settings.data, 3000)
         if train.shape[1] <= 16
     ]
-    rows = [row for name, train in sets for row in compare(name, train, settings.runs, peers)]
-    for title in ["DriftDetector", *peers]:
+    rows = [row for name, train in sets for row in compare(name, train, settings.runs)]
+    for title in ["DriftDetector", *PEERS]:
         rows.append(["mean", title, *np.mean([row[2:] for row in rows if row[1] == title], axis=0)])
     delays = [f"{change} delay" for change in CHANGES]
+    # Smooth columns with no relations are the hardest case for a detector that works on ranks.
+    noise = np.random.default_rng(0).normal(size=(20_000, 10))
+    rows += compare("independent Gaussian", noise, settings.runs)
+    rows += compare("correlated Gaussian", 0.6 * noise[:, 1:] + 0.8 * noise[:, :1], settings.runs)
     print_table(["set", "detector", "false alarms", *delays, "s per run"], rows)

@@ -23,6 +23,9 @@ def test_tiles_match_all_pairs(count, others, width):
     )
     np.testing.assert_allclose(tiles.matrix(references)[:, :count], 2**-squared.T, rtol=2e-5)
     np.testing.assert_array_equal(tiles.closest(references)[1], squared.argmin(axis=1))
+    for k in min(count, 3), count:
+        found = np.take_along_axis(squared.T, tiles.nearest(references, k), 1)
+        np.testing.assert_allclose(found, np.sort(squared.T)[:, :k], rtol=1e-5)
 
 
 @pytest.mark.parametrize("nu", [0.02, 0.5])
@@ -39,6 +42,7 @@ def test_one_class_svm_matches_libsvm(settings, nu):
     slack = 2e-3 * np.abs(peer.score_samples(new)).max()
     np.testing.assert_allclose(ours.score_samples(new), peer.score_samples(new), atol=slack)
     assert ours.offset_ == pytest.approx(peer.offset_[0], abs=slack)
+    assert np.mean(ours.predict(good) == -1) <= nu <= len(ours.support_) / len(good)
     assert ours.dual_coef_.sum() == pytest.approx(nu * len(good))
 
 
@@ -113,6 +117,13 @@ def test_neighbor_scores_match_all_pairs_for_new_and_left_out_rows(method):
     left_out = [naive(good[[i]], np.delete(good, i, 0))[0] for i in range(60)]
     np.testing.assert_allclose(detector.calibration_.scores, np.sort(left_out), rtol=1e-9)
     np.testing.assert_array_equal(detector.kneighbors(new)[1], cdist(new, good).argsort()[:, :3])
+
+
+@pytest.mark.parametrize("width", [3, 20])
+def test_many_rows_with_copies_get_exact_distances(width):
+    good, new = np.random.default_rng(0).integers(6, size=(2, 2000, width))
+    distances, _ = NearestNeighbors(n_jobs=2).fit(good).kneighbors(new)
+    np.testing.assert_allclose(distances, np.sort(cdist(new, good))[:, :5])
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -31,6 +31,13 @@ def test_every_detector_gets_calibration_reasons_and_the_model_file(detector, pu
     assert all(word in found["reason"][1] for word in ("flow", "pressure", "does not go with"))
 
 
+@pytest.mark.parametrize("detector", [name for name in DETECTORS if name != "poisson"])
+def test_a_gross_fault_is_flagged_with_twenty_good_rows(detector):
+    good = np.random.default_rng(0).normal(size=(20, 3))
+    found = typica.learn(good, "table", detector=detector).check(np.array([[0, 0, 0], [0, 99, 0]]))
+    assert found.table["flagged"].to_list() == [False, True]
+
+
 def test_the_choice_matters_on_a_ring():
     rng = np.random.default_rng(0)
     angles = rng.uniform(0, 2 * np.pi, 300)

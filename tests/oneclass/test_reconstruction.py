@@ -36,6 +36,7 @@ def test_the_map_unfolds_over_a_square(square):
 def test_the_map_plot_shows_the_ridge_and_the_flagged_rows(square):
     som = SOM((5, 8)).fit(square + 5 * (np.arange(1500) % 2)[:, None])
     assert som.u_matrix().mean(axis=0).argmax() in (3, 4)
+    assert (som.predict(som.weights_[som.hits_ == 0] + 1e-9) == -1).any()
     axes = som.plot([[0.5, 0.5], [9, 0]]).axes[0]
     np.testing.assert_array_equal(axes.images[0].get_array(), som.u_matrix())
     assert len(axes.collections[-1].get_offsets()) == 1

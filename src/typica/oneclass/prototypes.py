@@ -27,7 +27,7 @@ class PrototypeDetector(OneClassDetector):
     def winners(self, X: ArrayLike) -> NDArray[np.int32]:
         """Return the position in `cluster_centers_` of each row's closest prototype."""
         check_is_fitted(self)
-        return self._winners(self._rows(X, reset=False))
+        return self._tiles(self._rows(X, reset=False)).closest(self.cluster_centers_)[1]
 
     def reconstruct(self, X: ArrayLike) -> Floats:
         """Return each row's closest prototype."""
@@ -43,11 +43,11 @@ class PrototypeDetector(OneClassDetector):
         raise NotImplementedError
 
     def _strangeness(self, rows: Floats) -> Floats:
-        offsets = rows - self.cluster_centers_[self._winners(rows)]
-        return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+        return self._distances(rows, self.cluster_centers_)
 
-    def _winners(self, rows: Floats) -> NDArray[np.int32]:
-        return self._tiles(rows).closest(self.cluster_centers_)[1]
+    def _distances(self, rows: Floats, prototypes: Floats) -> Floats:
+        offsets = rows - prototypes[self._tiles(rows).closest(prototypes)[1]]
+        return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
 
     def _tiles(self, rows: Floats) -> Tiles:
         return Tiles(rows, self.origin_, self.unit_, self.n_jobs)

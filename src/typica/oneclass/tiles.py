@@ -1,4 +1,4 @@
-"""Every row against every reference: Gaussian sums and closest references, in float32.
+"""Every row against every reference: Gaussian sums and nearest neighbours, in float32.
 
 Rows lie in tiles, dimension by dimension, so that one tile meets four references at a time in
 vector registers. Differences are taken before squaring and each row keeps to its own lane, so
@@ -17,6 +17,7 @@ from typica.calibration.tail import Floats
 _LANES = 128
 _FAR = 1e15  # Coordinates stop here, so that squared distances fit float32.
 _RUN = 64  # References whose terms are added in float32 before they move to float64.
+_QUERIES = 256  # They stay in the cache while the tiles pass.
 _PAIRS_FOR_A_THREAD = 2_000_000
 _ROUNDER = np.float32(1.5 * 2**23)  # Added to a float32, it leaves the integer in the low bits.
 _SERIES = tuple(np.float32(math.log(2) ** power / math.factorial(power)) for power in range(7))
@@ -69,6 +70,18 @@ class Tiles:
         found = keys.ravel()[: self.count]
         squared = (found >> 32).astype(np.int32).view(np.float32)
         return squared.astype(np.float64), found.astype(np.int32)
+
+    def nearest(self, queries: Floats, count: int) -> NDArray[np.int32]:
+        """Return for each query the positions of the `count` nearest rows, nearest first."""
+        packed = self._packed(queries)
+        keys = np.full((len(packed), count), np.iinfo(np.int64).max)
+
+        def work(fours: slice) -> None:
+            part = slice(4 * fours.start, 4 * fours.stop)
+            _nearest(self.tiles, self.count, packed[part], _aligned(4 * _LANES), keys[part])
+
+        in_threads(work, len(packed) // 4, self.n_jobs, 1 + _PAIRS_FOR_A_THREAD // 4 // self.count)
+        return keys[: len(queries)].astype(np.int32)
 
     def _packed(self, references: Floats) -> Floats32:
         packed = np.zeros((-(-len(references) // 4) * 4, self.width), np.float32)
@@ -223,3 +236,33 @@ def _closest(tiles: Floats32, packed: Floats32, scratch: Floats32, keys: NDArray
                 bits[least + j], bits[which + j] = best, winner
         for j in range(_LANES):
             keys[tile, j] = (np.int64(bits[least + j]) << 32) | bits[which + j]
+
+
+@kernel(fastmath=_EXACT)
+def _nearest(
+    tiles: Floats32, count: int, packed: Floats32, scratch: Floats32, keys: NDArray[np.int64]
+) -> None:
+    bits, last = scratch.view(np.int32), keys.shape[1] - 1
+    taken, coarse = np.int32(np.iinfo(np.int32).max), np.int32(-_LANES)
+    for start in range(0, len(packed), _QUERIES):
+        for tile in range(len(tiles)):
+            filled = min(_LANES, count - tile * _LANES)
+            for first in range(start, min(start + _QUERIES, len(packed)), 4):
+                _measure(tiles, tile, packed, first, scratch)
+                for i in range(4):
+                    query, lanes = np.uint64(first + i), np.uint64(i * _LANES)
+                    for j in range(filled, _LANES):
+                        bits[i * _LANES + j] = taken
+                    for _ in range(filled):
+                        # The lane takes the place of the last bits, so one minimum finds both.
+                        least = taken
+                        for j in range(_LANES):
+                            least = min(least, np.int32(bits[lanes + np.uint64(j)] & coarse | j))
+                        if (least & coarse) >= (keys[query, last] >> 32):
+                            break
+                        lane = least & ~coarse
+                        key = (np.int64(bits[i * _LANES + lane]) << 32) | (tile * _LANES + lane)
+                        bits[i * _LANES + lane] = taken
+                        for place in range(last + 1):
+                            held = keys[query, place]
+                            keys[query, place], key = min(held, key), max(held, key)

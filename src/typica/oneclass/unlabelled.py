@@ -115,7 +115,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         if self.method == "spy-em":
             self._learn_with_spies(rows, labelled, random)
         else:
-            chance = IsotonicRegression().fit_transform(scores, labelled)
+            # Calibrated steps alone would tie the rows that the classifier can still rank.
+            chance = (IsotonicRegression().fit_transform(scores, labelled) + scores) / 2
             odds = chance / np.maximum(1 - chance, 1e-12) * hidden / labelled.sum()
             weights = np.where(labelled, 1, np.minimum(odds, 1))
             self.estimator_, self.n_iter_ = self._taught(rows, weights, random), 1

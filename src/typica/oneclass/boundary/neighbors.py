@@ -8,9 +8,10 @@ from typica.base.kernel import kernel
 from typica.base.neighbors import NeighborIndex
 from typica.calibration.tail import Floats
 from typica.oneclass.base import OneClassDetector, demand, demand_count, some_of, spread_over
-from typica.oneclass.tiles import frame_of
+from typica.oneclass.tiles import Tiles, frame_of
 
 _METHODS = ("largest", "mean", "median", "ratio")
+_FEW_ROWS, _WIDE, _MOST_WIDE_ROWS = 1500, 16, 20_000  # Here no index beats measuring every pair.
 
 
 class NearestNeighbors(OneClassDetector):
@@ -57,7 +58,7 @@ class NearestNeighbors(OneClassDetector):
     def kneighbors(self, X: ArrayLike) -> tuple[Floats, NDArray[np.int32]]:
         """Return distances and positions of each row's nearest good rows, nearest first."""
         check_is_fitted(self)
-        return self._search(self._rows(X, reset=False))
+        return self._search(self._rows(X, reset=False), self.n_neighbors_)
 
     def _learn(self, rows: Floats) -> None:
         demand(self.method in _METHODS, "method", self.method, f"one of {_METHODS}")
@@ -65,7 +66,8 @@ class NearestNeighbors(OneClassDetector):
         self.n_neighbors_ = min(demand_count("n_neighbors", self.n_neighbors), others)
         self.good_ = rows.copy()
         self.origin_, self.unit_ = frame_of(rows)
-        self.index_ = NeighborIndex((rows - self.origin_) / self.unit_)
+        indexed = len(rows) > (_MOST_WIDE_ROWS if rows.shape[1] >= _WIDE else _FEW_ROWS)
+        self.index_ = NeighborIndex((rows - self.origin_) / self.unit_) if indexed else None
         if self.method == "ratio":
             distances, self.around_ = self._search_own(np.arange(len(rows)), self.n_neighbors_ + 1)
             # Copies lie at no distance from each other; they get the smallest real spacing.
@@ -73,7 +75,7 @@ class NearestNeighbors(OneClassDetector):
             self.reach_ = np.maximum(distances[:, -2:], spacing)
 
     def _strangeness(self, rows: Floats) -> Floats:
-        distances, found = self._search(rows)
+        distances, found = self._search(rows, self.n_neighbors_)
         if self.method == "ratio":
             return distances[:, -1] / self.reach_[found[:, -1], 0]
         return self._summary(distances)
@@ -97,14 +99,18 @@ class NearestNeighbors(OneClassDetector):
             return distances[:, -1]
         return distances.mean(axis=1) if self.method == "mean" else np.median(distances, axis=1)
 
-    def _search(self, rows: Floats) -> tuple[Floats, NDArray[np.int32]]:
-        moved = (rows - self.origin_) / self.unit_
-        _, found = self.index_.search(moved, self.n_neighbors_, n_jobs=self.n_jobs)
+    def _search(self, rows: Floats, count: int) -> tuple[Floats, NDArray[np.int32]]:
+        if self.index_ is None:
+            found = Tiles(self.good_, self.origin_, self.unit_, self.n_jobs).nearest(rows, count)
+        else:
+            moved = (rows - self.origin_) / self.unit_
+            _, found = self.index_.search(moved, count, n_jobs=self.n_jobs)
         return _measured_in_full(np.require(rows, requirements="W"), self.good_, found), found
 
     def _search_own(self, own: NDArray[np.intp], count: int) -> tuple[Floats, NDArray[np.int32]]:
-        _, found = self.index_.search_others(own, count, n_jobs=self.n_jobs)
-        return _measured_in_full(self.good_[own], self.good_, found), found
+        distances, found = self._search(self.good_[own], count + 1)
+        # The first is the row itself, or a copy, which then takes the row's place in the list.
+        return distances[:, 1:], np.where(found == own[:, None], found[:, :1], found)[:, 1:]
 
 
 @kernel(fastmath={"contract", "reassoc"})

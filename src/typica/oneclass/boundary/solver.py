@@ -88,9 +88,10 @@ def solve(
             break
         gradient += sums(rows[working[moved]], change[moved])
         weights[working] = chosen
-    on_boundary = gradient[(weights > low) & (weights < high)]
-    ends = [end for end in (least, most) if np.isfinite(end)]
-    level = float(np.mean(on_boundary if len(on_boundary) else ends))
+    if ((weights > low) & (weights < high)).any():
+        level = float(least - tolerance / 20)  # Rows on the boundary count as inside.
+    else:
+        level = float(np.mean([end for end in (least, most) if np.isfinite(end)]))
     return Solution(weights, gradient, level, max(steps, 1), steps < most_steps)
 
 

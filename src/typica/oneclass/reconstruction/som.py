@@ -19,6 +19,9 @@ _ORDERING_ROWS = 10  # For each unit: enough while the neighbourhood is wide.
 class SOM(PrototypeDetector):
     """Kohonen's self-organising map ([1]_), trained in batches from the two main axes.
 
+    The score is minus the distance to the closest unit that has won a good row: the others may
+    lie in the empty space between clusters.
+
     Parameters
     ----------
     shape : (int, int), optional
@@ -74,7 +77,7 @@ class SOM(PrototypeDetector):
     def quantization_error(self, X: ArrayLike) -> float:
         """Return the mean distance from the rows to their units."""
         check_is_fitted(self)
-        return float(self._strangeness(self._rows(X, reset=False)).mean())
+        return float(super()._strangeness(self._rows(X, reset=False)).mean())
 
     def topographic_error(self, X: ArrayLike) -> float:
         """Return the share of rows whose two closest units do not touch on the grid."""
@@ -110,6 +113,9 @@ class SOM(PrototypeDetector):
             axes.locator_params(integer=True)
             axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=2)
         return axes.figure
+
+    def _strangeness(self, rows: Floats) -> Floats:
+        return self._distances(rows, self.cluster_centers_[self.hits_.ravel() > 0])
 
     def _place(self, rows: Floats, random: np.random.Generator) -> Floats:
         demand(self.sigma > 0, "sigma", self.sigma, "above 0")
