@@ -98,9 +98,9 @@ def cosine(count, width):
     for bits in 256, 512:
         peer = faiss.IndexRefineFlat(faiss.IndexLSH(width, bits))
         building, _ = timed(lambda peer=peer: peer.add(stored), 1)
-        for peer.k_factor in 4, 8, 16, 32, 64, 128:
+        for peer.k_factor in 4, 6, 8, 12, 16, 24, 32, 48, 64, 128:
             asking, (_, found) = timed(lambda peer=peer: peer.search(queries, K), 1)
-            if recall(found) >= reached - 0.005:
+            if recall(found) >= reached - 0.002:
                 break
         name = f"faiss IndexLSH, {bits} bits, {K * peer.k_factor:.0f} re-ranked"
         table.append([name, building, asking, recall(found)])

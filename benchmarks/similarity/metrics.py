@@ -20,7 +20,15 @@ OURS = {
 
 def peer(method, data, name, splits):
     python = peer_python("metric-learn", "metric-learn==0.7.0", "scikit-learn==1.7.2", "mlpack")
-    command = [python, _protocol.__file__, method, data, name, str(splits)]
+    command = [
+        python,
+        "-Wignore::FutureWarning",
+        _protocol.__file__,
+        method,
+        data,
+        name,
+        str(splits),
+    ]
     return json.loads(subprocess.check_output(command).splitlines()[-1])
 
 

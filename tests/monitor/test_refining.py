@@ -53,12 +53,22 @@ def test_a_refined_model_is_saved_streamed_and_refined_again(taught, tmp_path):
     loaded, found = typica.load(tmp_path / "model"), refined.check(rows).table
     assert loaded.check(rows).table.equals(found)
     assert loaded.check(rows[:1]).table["p_value"][0] == pytest.approx(found["p_value"][0])
+    streamed = [finding["p_value"] for finding in loaded.stream().push(rows)]
+    assert streamed == pytest.approx(found["p_value"].to_list())
     assert "confirmed fault" in repr(loaded)
     worst = found["strangeness"].arg_max()
     again = loaded.refine({worst: "fine"}, rows)
     assert not again.check(rows).table["flagged"][worst]
     assert len(again.normal.calibrations()[0]) == 1500
     assert again.refine({worst: "fault"}, rows).check(rows).table["flagged"][worst]
+
+
+def test_a_chosen_detector_is_kept(tmp_path):
+    typica.learn(batch(100, 0, 0)[0], detector="gaussian").save(tmp_path / "model")
+    monitor, new = typica.load(tmp_path / "model"), np.full((2, 12), [[5], [-5]])
+    refined = monitor.refine([True, False], new)
+    assert refined.check(new).table["flagged"].to_list() == [True, False]
+    assert type(refined.normal.groups[0].model.joint) is type(monitor.normal.groups[0].model.joint)
 
 
 def odd(pumps, **cells):

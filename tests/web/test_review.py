@@ -2,6 +2,7 @@ import subprocess
 import sys
 
 import httpx
+import numpy as np
 import polars as pl
 import pytest
 
@@ -71,3 +72,19 @@ def test_nothing_to_review_and_outputs_over_inputs(folder, typica_cli):
     for option, cause in ("--verdicts", "also an input"), ("-o", "also an input"):
         status, _, notes = typica_cli("review", "pump.typica", "new.csv", option, "new.csv")
         assert status == 2 and cause in notes
+
+
+def test_a_series_is_reviewed_by_incident_and_cannot_be_refined(tmp_path):
+    steps = np.arange(3000)
+    level = np.random.default_rng(0).normal(0, 0.05, 3000) + np.sin(steps / 20)
+    level[2500:2530] = 9
+    rows = pl.DataFrame(
+        {"time": np.datetime64("2024-01-01", "ms") + 60_000 * steps, "level": level}
+    )
+    monitor = typica.learn(rows[:2400], "series")
+    monitor.save(tmp_path / "tank")
+    review = Review(tmp_path / "tank", rows[2400:])
+    assert 0 < len(review.items()) == monitor.check(rows[2400:]).incidents.height < 10
+    assert "level" in review.show("", review.items()[0])[0].headline and not review.actions
+    with pytest.raises(typica.InputError, match="Only models of tables"):
+        monitor.refine({0: "fine"}, rows)

@@ -17,7 +17,7 @@ from typica.base.wording import counted, quoted
 from typica.io.cells import as_text
 from typica.io.sources import names_files
 from typica.io.table import read_table
-from typica.monitor.kind import Inspection, Normal, Request
+from typica.monitor.kind import INTERNAL, Inspection, Normal, Request
 from typica.storage.records import VERDICT, Records
 
 PURPOSE = "review"
@@ -64,7 +64,7 @@ class Case:
         return {name: value for name, value in asdict(self).items() if name != "verdict"}
 
 
-_POSITION = "\0position"
+_POSITION = INTERNAL + "position among all"
 
 
 class Inspected:

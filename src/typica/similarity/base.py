@@ -32,7 +32,7 @@ class Learner(BaseEstimator):
         """Return the similarity of each pair: higher is more alike."""
         check_is_fitted(self)
         found = self._tuples(pairs, 2, points)
-        return self._scores(found.points, found.index)
+        return self._scores(found.points, found.members)
 
     def _scores(self, points: Any, pairs: Positions) -> Floats:
         raise NotImplementedError
@@ -47,7 +47,7 @@ class Learner(BaseEstimator):
                 f"The points have {rows.shape[1]} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_}."
             )
-        return Tuples(rows, found.index)
+        return Tuples(rows, found.members)
 
     def _rows(self, X: Any, y: Any = "no_validation", *, reset: bool = False) -> Any:
         """Validate rows, which may be given as indices into the `preprocessor`."""

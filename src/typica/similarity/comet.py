@@ -106,7 +106,7 @@ def _fit_diagonal(margins: Margins, stiffness: float) -> tuple[float, Floats]:
         slopes = -(pulls @ effects) * weights(logs)
         ridge = 10 * stiffness
         gradient = np.concatenate([[10 * reach * slopes.sum()], slopes]) + ridge * logs
-        return loss + ridge / 2 * logs @ logs, gradient
+        return loss + ridge / 2 * float(logs @ logs), gradient
 
     start = np.zeros(effects.shape[1] + 1)
     logs = minimize(objective, start, jac=True, method="L-BFGS-B", options={"maxiter": 25}).x
@@ -131,7 +131,8 @@ class _Arrow:
         parts = np.zeros(count * size), self.partners.ravel(), np.arange(count + 1) * size
         self.wing = sparse.csr_array(parts, (count, width), copy=True)
         self.entries = self.wing.data.reshape(count, size)
-        self.head, self.inverse = np.eye(count), np.eye(count)
+        self.head = np.eye(count)
+        self.inverse: Any = np.eye(count)
 
     def schur(self) -> Floats:
         return self.head - (self.wing @ self.wing.T).toarray()

@@ -16,7 +16,7 @@ Codes = NDArray[np.uint64]
 Radii = NDArray[np.int64]
 
 _WORDS = 4  # Codes come in groups of 256 bits.
-_CHUNK, _TILE, _TOGETHER = 64, 16, 16
+_CHUNK, _TILE, _TOGETHER = 64, 4, 16
 _LEVELS = 512
 _ROUNDING = 1e-6  # Of a float32 cosine.
 _BANDED_FROM = 20_000
@@ -38,7 +38,7 @@ class CosineIndex(HashIndex):
     recall : float, default=0.95
         The least chance that each true hit is found.
     n_bits : int, optional
-        A multiple of 256; by default 256, or 512 above 64 features. More bits leave fewer vectors
+        A multiple of 256; by default 256, or 512 above 128 features. More bits leave fewer vectors
         to verify.
     keys : iterable, optional
         As in `add`.
@@ -99,13 +99,13 @@ class CosineIndex(HashIndex):
         width = None if self._planes is None else len(self._planes)
         if vectors.ndim != 2 or not vectors.shape[1] or width not in (None, vectors.shape[1]):
             raise ValueError(f"Expected shape (n, {width or 'n_features'}), got {vectors.shape}.")
-        units = np.empty(vectors.shape, np.float32)
+        units: Floats32 = np.empty(vectors.shape, np.float32)
         exact = np.float32 if vectors.dtype == np.float32 else np.float64
         if (bad := _normalise(np.ascontiguousarray(vectors, exact), units)) >= 0:
             raise ValueError(f"Vector {bad} holds NaN, infinity or a number too large to square.")
         if self._planes is None:
-            self.n_bits = self.n_bits or (256 if units.shape[1] <= 64 else 512)
-            self._planes = _planes(units.shape[1], self.n_bits, np.random.default_rng(self.seed))
+            self.n_bits = self.n_bits or (256 if vectors.shape[1] <= 128 else 512)
+            self._planes = _planes(vectors.shape[1], self.n_bits, np.random.default_rng(self.seed))
         return {"units": units, "codes": _in_chunks(_signs(units, self._planes))}, len(units)
 
     def _merged(self, older: Segment, newer: Segment, size: int) -> Segment:
@@ -203,7 +203,12 @@ def _in_chunks(codes: Codes) -> Codes:
     """Lay codes out word by word within chunks, so that a chunk is compared in vector registers."""
     padded = np.zeros((-(-len(codes) // _CHUNK) * _CHUNK, codes.shape[1]), np.uint64)
     padded[: len(codes)] = codes
-    return padded.reshape(-1, _CHUNK, codes.shape[1]).transpose(0, 2, 1).copy()
+    spare = np.empty(padded.size + 8, np.uint64)  # Loads that straddle cache lines cost double.
+    chunks = spare[-spare.ctypes.data % 64 // 8 :][: padded.size].reshape(
+        -1, codes.shape[1], _CHUNK
+    )
+    chunks[:] = padded.reshape(-1, _CHUNK, codes.shape[1]).transpose(0, 2, 1)
+    return chunks
 
 
 def _by_item(segment: Segment) -> Codes:
@@ -257,22 +262,22 @@ def _differences(
     codes: Codes, stored: Codes, chunks: int, apart: NDArray[np.uint16], least: NDArray[np.uint16]
 ) -> None:
     """Count the differing bits for a few queries at once, so that codes are fetched only once."""
+    counts = np.zeros(_CHUNK, np.uint64)
     for tile in range(0, chunks, _TILE):
         for row in range(len(codes)):
             for chunk in range(np.uint64(tile), np.uint64(min(tile + _TILE, chunks))):
-                for j in range(_CHUNK):
-                    apart[row, chunk, j] = 0
                 for group in range(codes.shape[1] // _WORDS):
                     w = np.uint64(group * _WORDS)
                     x, y, z = w + np.uint64(1), w + np.uint64(2), w + np.uint64(3)
                     a, b, c, d = codes[row, w], codes[row, x], codes[row, y], codes[row, z]
+                    carried = ~np.uint64(0) if group else np.uint64(0)
                     for j in range(_CHUNK):
                         count = _ones(stored[chunk, w, j] ^ a) + _ones(stored[chunk, x, j] ^ b)
                         count += _ones(stored[chunk, y, j] ^ c) + _ones(stored[chunk, z, j] ^ d)
-                        apart[row, chunk, j] += np.uint16(count)
-                lowest = np.uint16(65535)
+                        counts[j] = (counts[j] & carried) + count
+                lowest = np.uint64(65535)
                 for j in range(_CHUNK):
-                    lowest = min(lowest, apart[row, chunk, j])
+                    apart[row, chunk, j], lowest = counts[j], min(lowest, counts[j])
                 least[row, chunk] = lowest
 
 
@@ -312,11 +317,19 @@ def _scan(
             count = np.uint64(0)
             for chunk in range(chunks):
                 if least[slot, chunk] <= radius:
-                    for j in range(min(_CHUNK, end - chunk * _CHUNK)):
-                        close[count] = chunk * _CHUNK + j
-                        count += np.uint64(
-                            (done < apart[slot, chunk, j]) & (apart[slot, chunk, j] <= radius)
+                    marks, above = np.uint64(0), np.uint16(done + 1)
+                    for j in range(_CHUNK):
+                        within = np.uint16(apart[slot, np.uint64(chunk), j] - above) < np.uint16(
+                            radius - done
                         )
+                        marks |= np.uint64(within) << np.uint64(j)
+                    while marks:
+                        rest = marks & (marks - np.uint64(1))
+                        close[count] = chunk * _CHUNK + np.int64(
+                            _ones((marks ^ rest) - np.uint64(1))
+                        )
+                        count += np.uint64(close[count] < end)
+                        marks = rest
             for item in close[:count]:
                 cosine = _cosine(units, row, stored_units, item)
                 if k and cosine > best[k - 1]:
@@ -344,7 +357,7 @@ def _scan(
 def _within_buckets(
     keys: Codes, order: NDArray[np.uint32], codes: Codes, units: Floats32, radius: int, floor: float
 ) -> Found:
-    later, earlier, values = [0][:0], [0][:0], [0.0][:0]
+    later, earlier, values = [np.int64(0)][:0], [np.int64(0)][:0], [0.0][:0]
     start = 0
     for i in range(len(keys)):
         start = start if keys[i] == keys[start] else i

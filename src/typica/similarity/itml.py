@@ -78,14 +78,14 @@ class ITML(Thresholded):
             count = self.n_constraints or np.clip(20 * len(np.unique(labels)) ** 2, 1000, 20_000)
             index, y = sample_pairs(labels, 2 * count, self.random_state)
             pairs = Tuples(rows, index)
-        alike, classes = alike_of(y, len(pairs.index))
+        alike, classes = alike_of(y, len(pairs.members))
         root = self._prior_root(pairs.points)
         differences = pairs.differences() @ root.T
         self.bounds_ = (
             _bounds(pairs.points @ root.T) if bounds is None else np.asarray(bounds, float)
         )
         if self.bounds_.shape != (2,) or not (self.bounds_ > 0).all():
-            raise ValueError(f"bounds must be two positive numbers, not {bounds}.")
+            raise ValueError(f"bounds must be two positive numbers, not {bounds!r}.")
         limits = np.where(alike, *self.bounds_)
 
         def loss(squared: Floats, _: Floats) -> tuple[float, Floats, Floats]:
@@ -93,12 +93,18 @@ class ITML(Thresholded):
             ratios[(ratios < 1) == alike] = 1
             return np.sum(ratios - np.log(ratios) - 1), (1 - 1 / ratios) / limits, NO_EXTRAS
 
-        limit = {"max_iter": self.max_iter, "tol": self.tol}
         fit = descend(
-            differences, loss, self._rank(), stiffness=1 / self.gamma, free_scale=False, **limit
+            differences,
+            loss,
+            self._rank(),
+            stiffness=1 / self.gamma,
+            free_scale=False,
+            max_iter=self.max_iter,
+            tol=self.tol,
         )
         self.components_, self.n_iter_ = fit.components @ root, max(fit.steps, 1)
-        vars(self).pop("threshold_", None)
+        if hasattr(self, "threshold_"):
+            del self.threshold_
         if from_pairs:
             self.classes_ = classes
             self.threshold_ = best_threshold(-self._scores(*pairs), alike)

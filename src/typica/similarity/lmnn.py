@@ -109,7 +109,7 @@ class LMNN(MetricLearner):
             white = whitening(offsets, max(rows.shape[1] / len(anchors), 1e-3))
             whitened = rows @ white
             if number:
-                inner = np.linalg.solve(white, self.components_.T).T
+                inner: Any = np.linalg.solve(white, self.components_.T).T
             else:
                 inner = np.eye(len(white)) * np.sqrt(2 / len(white))
             for refresh in range(_REFRESHES):

@@ -41,10 +41,12 @@ class Mahalanobis(MetricLearner):
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
         """Learn from rows `X`, with or without class labels `y`."""
         check_scalar(self.shrinkage, "shrinkage", (int, float), min_val=0, max_val=1)
-        rows, labels = (
-            (self._rows(X, reset=True), None) if y is None else self._rows(X, y, reset=True)
-        )
-        codes = np.zeros(len(rows), int) if y is None else np.unique(labels, return_inverse=True)[1]
+        if y is None:
+            rows = self._rows(X, reset=True)
+            codes = np.zeros(len(rows), int)
+        else:
+            rows, labels = self._rows(X, y, reset=True)
+            codes = np.unique(labels, return_inverse=True)[1]
         rank, sizes = self._rank(), np.bincount(codes)
         if len(sizes) == len(rows):
             raise ValueError("Every label is different. At least one class needs 2 rows.")

@@ -2,17 +2,21 @@
 
 import math
 from collections.abc import Iterable
+from itertools import chain
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from typica.base.kernel import in_threads, kernel
 from typica.similarity.index import Found, HashIndex, Hit, Pairs, Segment
-from typica.similarity.shingles import Hashes, Starts, Wide, hashed_sets
+from typica.similarity.shingles import Hashes, Starts, hashed_sets
 
 _LANES, _MOST_BANDS = 32, 4096
 _MIXER = np.uint64(0xD6E8FEB86659FD93)
-_HALF, _LOW = np.uint64(32), np.uint64(2**32 - 1)
+_HALF = np.uint64(32)
+_PARTS = ("buckets", "items", "tags", "tokens", "starts")
+_PER_BUCKET = 6
 
 
 class MinHashIndex(HashIndex):
@@ -103,50 +107,51 @@ class MinHashIndex(HashIndex):
             items = np.split(rows.indices, rows.indptr[1:-1])[: rows.shape[0]]
         return hashed_sets(list(items), self.shingle, self.unit == "word")
 
-    def _entries(self, tokens: Hashes, starts: Starts) -> Wide:
-        """Return each band's key over each item's position, shape (n_items, bands)."""
-        entries = np.empty((len(starts) - 1, self.bands), np.uint64)
+    def _band_keys(self, tokens: Hashes, starts: Starts) -> Hashes:
+        keys = np.empty((len(starts) - 1, self.bands), np.uint32)
 
         def work(part: slice) -> None:
-            _sign(tokens, starts, self._mixers, self.rows, part.start, entries[part])
+            _sign(tokens, starts[part.start :], self._mixers, self.rows, keys[part])
 
-        in_threads(work, len(entries), self.n_jobs, least=4096)
-        return entries
+        in_threads(work, len(keys), self.n_jobs, least=4096)
+        return keys
 
     def _segment(self, items: Any) -> tuple[Segment, int]:
         tokens, starts = self._sets(items)
-        entries, filled = self._entries(tokens, starts), np.diff(starts) > 0
-        table = (entries if filled.all() else entries[filled]).ravel()
-        table.sort()
-        return {"tokens": tokens, "starts": starts, "table": table}, len(entries)
+        return self._filed(tokens, starts), len(starts) - 1
 
     def _merged(self, older: Segment, newer: Segment, size: int) -> Segment:
-        return {
-            "tokens": np.concatenate([older["tokens"], newer["tokens"]]),
-            "starts": np.concatenate(
-                [older["starts"][:-1], newer["starts"] + len(older["tokens"])]
-            ),
-            "table": np.sort(np.concatenate([older["table"], newer["table"] + np.uint64(size)])),
-        }
+        starts = np.concatenate([older["starts"][:-1], newer["starts"] + len(older["tokens"])])
+        return self._filed(np.concatenate([older["tokens"], newer["tokens"]]), starts)
+
+    def _filed(self, tokens: Hashes, starts: Starts) -> Segment:
+        if len(starts) * self.bands >= 2**32:
+            raise ValueError(f"An index of {self.bands} bands holds {2**32 // self.bands:,} items.")
+        table = _file(self._band_keys(tokens, starts), starts)
+        return dict(zip(_PARTS, (*table, tokens, starts), strict=True))
 
     def _search(self, tokens: Hashes, starts: Starts, own: int | None) -> list[Found]:
         """Search for sets; for stored ones, of which the first is `own`, only among earlier items."""
-        entries = self._entries(tokens, starts)
+        keys = self._band_keys(tokens, starts)
 
         def work(part: slice) -> list[Found]:
             found = []
             for first, segment in self._placed():
                 if own is None or first <= own:
-                    stored = segment["table"], segment["tokens"], segment["starts"]
+                    stored = (segment[name] for name in _PARTS)
                     queries, items, values = _verified(
-                        entries[part], tokens, starts, *stored, self.threshold, first == own
+                        keys[part],
+                        part.start,
+                        tokens,
+                        starts,
+                        *stored,
+                        self.threshold,
+                        first == own,
                     )
                     found.append((queries, items + first, values))
             return found
 
-        return [
-            found for part in in_threads(work, len(entries), self.n_jobs, 4096) for found in part
-        ]
+        return list(chain.from_iterable(in_threads(work, len(keys), self.n_jobs, least=4096)))
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
@@ -155,6 +160,8 @@ class MinHashIndex(HashIndex):
         for size, segment in zip(self._sizes, self._segments, strict=True):
             starts = segment["starts"]
             fitting = fitting and len(starts) == size + 1 and starts[-1] == len(segment["tokens"])
+            fitting = fitting and len(segment["buckets"]) > 1
+            fitting = fitting and len(segment["items"]) == len(segment["tags"])
             fitting = fitting and bool((np.diff(starts, prepend=0) >= 0).all())
         if not fitting:
             raise ValueError("the index does not match its sets")
@@ -180,14 +187,12 @@ def _banding(threshold: float, recall: float, budget: int) -> tuple[int, int]:
 
 
 @kernel
-def _sign(
-    tokens: Hashes, starts: Starts, mixers: Hashes, rows: int, first: int, entries: Wide
-) -> None:
+def _sign(tokens: Hashes, starts: Starts, mixers: Hashes, rows: int, keys: Hashes) -> None:
     count = mixers.shape[1] // _LANES * _LANES
     least, scale, shift = np.empty(count, np.uint32), mixers[0].copy(), mixers[1].copy()
-    for i in range(len(entries)):
+    for i in range(len(keys)):
         least[:] = 2**32 - 1
-        start, last = starts[first + i], starts[first + i + 1] - 1
+        start, last = starts[i], starts[i + 1] - 1
         for place in range(start, last + 1, 4):  # Four at a time spares loads and stores.
             a, b = tokens[place], tokens[min(place + 1, last)]
             c, d = tokens[min(place + 2, last)], tokens[min(place + 3, last)]
@@ -195,39 +200,46 @@ def _sign(
                 ab = min(np.uint32(a * scale[k] + shift[k]), np.uint32(b * scale[k] + shift[k]))
                 cd = min(np.uint32(c * scale[k] + shift[k]), np.uint32(d * scale[k] + shift[k]))
                 least[k] = min(least[k], min(ab, cd))
-        for band in range(entries.shape[1]):
+        for band in range(keys.shape[1]):
             key = np.uint64(band)
             for k in range(band * rows, (band + 1) * rows):
                 key = (key ^ (key >> _HALF) ^ np.uint64(least[np.uint64(k)])) * _MIXER
-            entries[i, band] = (key & ~_LOW) | np.uint64(first + i)
+            keys[i, band] = key >> _HALF
+
+
+@kernel(forceinline=True)
+def _bucket(key: np.uint32, count: int) -> np.uint64:
+    return (np.uint64(key) * np.uint64(count)) >> _HALF
 
 
 @kernel
-def _first_at_least(table: Wide, key: np.uint64) -> int:
-    """Keys are spread evenly, so a few guesses by proportion land close; galloping ends it."""
-    size, place = len(table), 0
-    density = size / 2.0**32
-    wanted, value = float(key >> _HALF), 0.0
-    for _ in range(3):
-        place = min(max(place + int((wanted - value) * density), 0), size - 1)
-        value = float(table[place] >> _HALF)
-    low, high, reach = place, place + 1, 1
-    while low > 0 and table[low - 1] >= key:
-        low, high, reach = max(low - reach, 0), low, 2 * reach
-    while high < size and table[high - 1] < key:
-        low, high, reach = high, min(high + reach, size), 2 * reach
-    while low < high:
-        middle = (low + high) // 2
-        low, high = (middle + 1, high) if table[middle] < key else (low, middle)
-    return low
+def _file(keys: Hashes, starts: Starts) -> tuple[Hashes, Hashes, NDArray[np.uint8]]:
+    """Return where each bucket starts, the items in it in order, and a byte of each one's key."""
+    count = keys.size // _PER_BUCKET + 1
+    buckets = np.zeros(count + 1, np.uint32)
+    for i in range(len(keys)):
+        for band in range(keys.shape[1] if starts[i + 1] > starts[i] else 0):
+            buckets[_bucket(keys[i, band], count)] += 1
+    for bucket in range(count):
+        buckets[bucket + 1] += buckets[bucket]
+    items, tags = np.empty(buckets[count], np.uint32), np.empty(buckets[count], np.uint8)
+    for i in range(len(keys) - 1, -1, -1):
+        for band in range(keys.shape[1] if starts[i + 1] > starts[i] else 0):
+            place = _bucket(keys[i, band], count)
+            buckets[place] -= 1
+            items[buckets[place]], tags[buckets[place]] = i, np.uint8(keys[i, band])
+    return buckets, items, tags
 
 
 @kernel
 def _verified(
-    entries: Wide,
+    keys: Hashes,
+    first: int,
     tokens: Hashes,
     starts: Starts,
-    table: Wide,
+    buckets: Hashes,
+    filed: Hashes,
+    tags: NDArray[np.uint8],
     stored: Hashes,
     stored_starts: Starts,
     threshold: float,
@@ -238,14 +250,20 @@ def _verified(
     # A direct-mapped note of the items already tried; a lost note only costs a repeat.
     tried, stored_count = np.full(1024, -1, np.int64), len(stored_starts) - 1
     candidates = np.empty(64, np.int64)
-    for row in range(len(entries) if len(table) else 0):
-        query, count = np.int64(entries[row, 0] & _LOW), 0
+    for row in range(len(keys)):
+        query, count = first + row, 0
         size = starts[query + 1] - starts[query]
-        for band in range(entries.shape[1] if size else 0):
-            key = entries[row, band] & ~_LOW
-            for place in range(_first_at_least(table, key), len(table)):
-                item = np.int64(table[place] & _LOW)
-                if table[place] & ~_LOW != key or item >= (query if earlier_only else stored_count):
+        for band in range(keys.shape[1] if size else 0):
+            bucket, tag = (
+                np.int64(_bucket(keys[row, band], len(buckets) - 1)),
+                np.uint8(keys[row, band]),
+            )
+            stop = min(buckets[bucket + 1], len(filed))
+            for place in range(np.int64(buckets[bucket]), np.int64(stop)):
+                if tags[place] != tag:
+                    continue
+                item = np.int64(filed[place])
+                if item >= (query if earlier_only else stored_count):
                     break
                 if tried[item & 1023] != (row << 32) | item:
                     tried[item & 1023] = (row << 32) | item

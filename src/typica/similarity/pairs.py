@@ -27,9 +27,15 @@ class DescentLearner(MetricLearner):
 
     def _descend(self, differences: Floats, loss: Loss, extras: Floats = NO_EXTRAS) -> Fit:
         self._check(alpha=1e-12, max_iter=1, tol=0.0)
-        scales, limit = column_scales(differences), {"max_iter": self.max_iter, "tol": self.tol}
+        scales = column_scales(differences)
         fit = descend(
-            differences / scales, loss, self._rank(), stiffness=self.alpha, extras=extras, **limit
+            differences / scales,
+            loss,
+            self._rank(),
+            stiffness=self.alpha,
+            extras=extras,
+            max_iter=self.max_iter,
+            tol=self.tol,
         )
         return Fit(fit.components / scales, fit.extras, max(fit.steps, 1))
 

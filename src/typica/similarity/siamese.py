@@ -122,7 +122,7 @@ class Siamese(TransformerMixin, TripletLearner):
     def fit_pairs(self, pairs: Any, y: Any, points: Any = None) -> Self:
         """Learn from `pairs` labelled 1 or True (alike) and -1, 0 or False."""
         found = self._tuples(pairs, 2, points, reset=True)
-        return self._fit_tuples(found, alike_of(y, len(found.index))[0])
+        return self._fit_tuples(found, alike_of(y, len(found.members))[0])
 
     def transform(self, X: Any) -> Floats:
         """Return the embedding of each item."""
@@ -138,19 +138,19 @@ class Siamese(TransformerMixin, TripletLearner):
 
     def _fit_tuples(self, tuples: Tuples, alike: NDArray[np.bool_] | None) -> Self:
         def batch(random: np.random.RandomState) -> Any:
-            drawn = random.randint(len(tuples.index), size=self.batch_size)
+            drawn = random.randint(len(tuples.members), size=self.batch_size)
 
             def loss(embedded: Tensor) -> Tensor:
-                members = embedded.reshape(len(drawn), tuples.index.shape[1], -1)
+                members = embedded.reshape(len(drawn), tuples.members.shape[1], -1)
                 apart = (members[:, 1:] - members[:, :1]).norm(dim=2)
                 if alike is None:
                     return self._triplet(apart[:, 0], apart[:, 1]).mean()
                 same = torch.as_tensor(alike[drawn], device=self.device)
                 return torch.where(same, apart[:, 0] ** 2, self._repulsion(apart[:, 0])).mean()
 
-            return tuples.index[drawn].ravel(), loss
+            return tuples.members[drawn].ravel(), loss
 
-        return self._train(tuples.points, batch, len(tuples.index))
+        return self._train(tuples.points, batch, len(tuples.members))
 
     def _triplet(self, near: Tensor, far: Tensor) -> Tensor:
         return (near - far + (0.2 if self.margin is None else self.margin)).relu()
@@ -184,7 +184,8 @@ class Siamese(TransformerMixin, TripletLearner):
     def _train(self, items: NDArray[Any], batch: Batch, count: int) -> Self:
         self._check(n_components=1, n_epochs=1, batch_size=2, learning_rate=0.0, margin=0.0)
         random, steps = check_random_state(self.random_state), -(-count // self.batch_size)
-        self.mean_, self.scale_, self.loss_curve_ = None, None, []
+        self.mean_: Any = None
+        self.loss_curve_ = []
         with torch.random.fork_rng(devices=[]):  # The caller's random state is left as it was.
             torch.default_generator.manual_seed(int(random.randint(2**31 - 1)))
             encoder = (

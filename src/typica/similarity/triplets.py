@@ -59,7 +59,7 @@ class TripletMetric(TripletLearner, DescentLearner):
     def fit(self, X: Any, y: Any = None, points: Any = None) -> Self:
         """Learn from triplets `X` (anchor, alike, unlike), or from rows `X` with class labels."""
         triplets = self._triplets(X, y, points)
-        count = len(triplets.index)
+        count = len(triplets.members)
 
         def loss(squared: Floats, _: Floats) -> tuple[float, Floats, Floats]:
             excess = squared[:count] - squared[count:]

@@ -13,11 +13,11 @@ Positions = NDArray[np.intp]
 
 class Tuples(NamedTuple):
     points: Any
-    index: Positions
+    members: Positions
     """Shape (n_tuples, size): rows of `points`."""
 
     def differences(self, first: int = 0, second: int = 1) -> Floats:
-        return self.points[self.index[:, first]] - self.points[self.index[:, second]]
+        return self.points[self.members[:, first]] - self.points[self.members[:, second]]
 
 
 def gather(tuples: Any, size: int, source: Any) -> Tuples:

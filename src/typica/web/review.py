@@ -67,12 +67,12 @@ class Review(Deck):
         self._rows = {self._inspected.case(row).key: row for row in rows}
         self._keys = list(self._rows)
         self.title = f"Review of {listed([Path(file).name for file in files], 3) or 'findings'}"
+        batch = counted(self._inspected.count, self.monitor.normal.noun)
+        shown = f"; {len(rows):,} to review" if len(rows) < flagged else ""
         self.subtitle = (
-            f"{flagged:,} of {counted(self._inspected.count, self.monitor.normal.noun)} flagged at "
-            f"{percent(rate)} false alarms"
-            + f"; these are the {most:,} strangest"
-            * (flagged > most)
-        ) + f". Verdicts go to {self.verdicts} at once."
+            f"{flagged:,} of {batch} flagged at {percent(rate)} false alarms{shown}. "
+            f"Verdicts go to {self.verdicts} at once."
+        )
         if self.monitor.kind == "table":
             self.actions = {"learn": "Learn from verdicts"}
 
@@ -86,6 +86,9 @@ class Review(Deck):
             order = joined.sort(
                 "p_value", "strangeness", descending=[False, True], maintain_order=True
             )
+            if "incident" in order.columns:  # A run of rows is judged once, by its strangest.
+                incident = pl.col("incident")
+                order = order.filter(incident.is_first_distinct() | incident.is_null())
             kept = [order.head(most)]
         return kept[0].to_dicts(), flagged
 

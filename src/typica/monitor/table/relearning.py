@@ -19,7 +19,7 @@ from typica.monitor.verdicts import Case
 from typica.oneclass.guarded.fitting import row_hashes
 from typica.oneclass.guarded.model import GuardedModel, bounded
 
-_SAMPLE, _LEAST_TAIL = 1500, 0.5
+_SAMPLE, _LEAST_TAIL, _USUAL_TAIL = 1500, 0.5, 4.0  # As in the first fit.
 _SLACK = 0.1  # Of a column's interquartile range.
 _NOTE = "Learned from verdicts: "
 
@@ -72,7 +72,9 @@ def _relearn(group: Group, reviewed: Reviewed, categorical: np.ndarray) -> Group
     faults = reviewed.values[reviewed.guilty]
     # A copy of a good row would vouch for it while it is held out.
     joining = ~reviewed.guilty & ~np.isin(row_hashes(reviewed.values), row_hashes(good))
-    dismissed, sample = reviewed.values[joining], min(len(good), _SAMPLE)
+    # Of a sampled table, the evenly drawn rows come first, and only they calibrate.
+    fair = len(group.calibration)
+    dismissed, sample = reviewed.values[joining], min(fair, _SAMPLE)
 
     def fit(kept: Floats, sample: int) -> tuple[GuardedModel, Likeness | None]:
         # After the sample that sets the scale, and before a very large table's unused end.
@@ -92,6 +94,7 @@ def _relearn(group: Group, reviewed: Reviewed, categorical: np.ndarray) -> Group
         if likeness is not None:
             views[held] = likeness.scores(model.encoding.transform(bounded(good[held])))
     model, likeness = fit(good, sample)
+    plain, views = plain[:fair], views[:fair]
 
     joined = np.insert(np.zeros(len(good), bool), sample, np.ones(len(dismissed), bool))
     slack = np.where(categorical, 0, _SLACK * _quartile_ranges(good[:sample]))
@@ -102,7 +105,7 @@ def _relearn(group: Group, reviewed: Reviewed, categorical: np.ndarray) -> Group
     return replace(
         group,
         model=model,
-        calibration=Calibration(held_out, _LEAST_TAIL),
+        calibration=Calibration(held_out, _LEAST_TAIL, _USUAL_TAIL),
         good=np.insert(good, sample, dismissed, axis=0),
         origins=np.insert(origins, sample, reviewed.origins[joining], axis=0),
         lessons=lessons,
