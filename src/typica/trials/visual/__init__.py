@@ -1,0 +1,5 @@
+"""The visual Turing test of Geman, Geman, Hallonquist and Younes (PNAS 112, 2015)."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

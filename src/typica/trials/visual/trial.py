@@ -1,0 +1,146 @@
+"""Questions with true answers from an operator, and a system's score on them."""
+
+import os
+import zlib
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from typica.base.errors import InputError
+from typica.base.files import PathLike
+from typica.base.progress import report_progress
+from typica.base.wording import counted
+from typica.storage.records import VERDICT, Records
+from typica.trials.visual.engine import Interview, Vocabulary
+from typica.trials.visual.questions import Question, Turn
+from typica.trials.visual.replay import Replay, mirrored
+from typica.trials.visual.scenes import Scene, read_scenes
+from typica.trials.visual.scores import Scores
+from typica.trials.visual.systems import System
+
+PURPOSE = "visual Turing test"
+
+_LEAST_SCENES, _MOST_SCENES = 50, 3000
+
+
+class VisualTuringTest:
+    """Asks yes-or-no questions about an image, each near a coin toss given the answers so far.
+
+    Parameters
+    ----------
+    scenes : path or sequence of Scene
+        Annotated scenes like those to be asked about; the first 3,000 are used.
+    questions : int
+        The most for one image.
+    tolerance : float
+        How far from one half a question's chance of yes may be, where no closer one is left.
+    """
+
+    def __init__(
+        self,
+        scenes: PathLike | Sequence[Scene],
+        *,
+        questions: int = 40,
+        tolerance: float = 0.2,
+        seed: int = 0,
+    ) -> None:
+        given = read_scenes(scenes) if isinstance(scenes, str | os.PathLike) else scenes
+        if len(given) < _LEAST_SCENES or not any(scene.things for scene in given):
+            raise InputError(
+                f"The engine needs at least {_LEAST_SCENES} scenes with objects to learn from, and "
+                f"has {counted(len(given), 'scene')}."
+            )
+        if not 0 < tolerance <= 0.5 or questions < 1 or seed < 0:
+            raise InputError(
+                "Give a tolerance from 0 to 0.5, 1 or more questions and a seed from 0."
+            )
+        self.scenes = list(given[:_MOST_SCENES])
+        self.questions, self.tolerance, self.seed = questions, tolerance, seed
+        self.vocabulary = Vocabulary(self.scenes)
+        self._population = Replay([*self.scenes, *map(mirrored, self.scenes)])
+
+    def interview(self, image: str) -> Interview:
+        """Start on the image with this id. If it is among the scenes, it is left out of them."""
+        others = [scene for scene in self.scenes if scene.id != image]
+        whole = len(others) == len(self.scenes)
+        population = (
+            self._population.fresh() if whole else Replay([*others, *map(mirrored, others)])
+        )
+        seed = [self.seed, zlib.crc32(image.encode(errors="replace"))]
+        return Interview(self.vocabulary, population, self.tolerance, seed)
+
+    def ask(self, scene: Scene) -> list[Turn]:
+        """Return the questions about `scene`, with its annotations as the operator."""
+        interview, operator = self.interview(scene.id), Replay([scene])
+        while len(interview.history) < self.questions and (proposal := interview.propose()):
+            question, chance = proposal
+            answer = int(operator.answers(question)[0])
+            interview.tell(question, answer > 0 if answer else None, chance)
+            if answer > 0 and question.kind == "uniqueness":
+                operator.name(question)
+        return interview.history
+
+    def ask_all(self, scenes: Sequence[Scene]) -> dict[str, list[Turn]]:
+        transcripts = {}
+        for done, scene in enumerate(scenes):
+            report_progress("Asking", done, len(scenes))
+            transcripts[scene.id] = self.ask(scene)
+        return transcripts
+
+    @staticmethod
+    def score(
+        systems: Mapping[str, System],
+        transcripts: Mapping[str, list[Turn]],
+        photos: Mapping[str, Path] | None = None,
+    ) -> Scores:
+        """Put each question to each system, telling it the truth after it has answered."""
+        rows = []
+        for done, (image, turns) in enumerate(transcripts.items()):
+            report_progress("Answering", done, len(transcripts))
+            photo = (photos or {}).get(image)
+            for position, (question, truth, chance) in enumerate(turns):
+                said = {
+                    name: system(photo, question, turns[:position])
+                    for name, system in systems.items()
+                }
+                answers = {
+                    name: None if answer is None else bool(answer) for name, answer in said.items()
+                }
+                rows.append(
+                    {
+                        "image": image,
+                        "kind": question.kind,
+                        "question": question.text,
+                        "chance": chance,
+                        "truth": truth,
+                        "answers": answers,
+                    }
+                )
+        return Scores(rows)
+
+
+def find_photos(files: Iterable[str], scenes: Iterable[Scene]) -> dict[str, Path]:
+    """Map image ids to photos, which are named by a scene's `file_name` or by its id."""
+    ids = {Path(scene.file_name).name.lower(): scene.id for scene in scenes}
+    paths = [Path(file) for file in files]
+    plain = [str(int(p.stem)) if p.stem.isascii() and p.stem.isdigit() else p.stem for p in paths]
+    return {ids.get(p.name.lower(), stem): p for p, stem in zip(paths, plain, strict=True)}
+
+
+def recorded(records: Records) -> dict[str, list[Turn]]:
+    """Return the transcripts that a person has answered on the operator's page.
+
+    Each record names the answer before it, so questions that a changed answer undid drop out.
+    """
+    latest = sorted(records.latest(VERDICT).values(), key=lambda record: record.id)
+    following = {(record.body["image"], record.body["after"]): record for record in latest}
+    transcripts: dict[str, list[Turn]] = {}
+    for image in dict.fromkeys(image for image, _ in following):
+        after = ""
+        while record := following.get((image, after)):
+            body, after = record.body, f"{record.item} {record.body['choice']}"
+            if body["choice"] != "ambiguous":
+                turn = Turn(
+                    Question.from_json(body["question"]), body["choice"] == "yes", body["chance"]
+                )
+                transcripts.setdefault(image, []).append(turn)
+    return transcripts
