@@ -85,13 +85,12 @@ class Findings:
 
     def parts(self) -> Iterator[pl.DataFrame]:
         """Yield `table` in pieces, without holding all of it in memory."""
-        flagged = pl.col("p_value") <= self.cutoff
-        for frame in self._spool:
-            frame = frame.with_columns(flagged=flagged, reason=pl.when(flagged).then("reason"))
-            if self.false_discoveries is not None and self.incidents is not None:
-                frame = frame.with_columns(incident=pl.when(flagged).then("incident"))
-            names = [*COLUMNS, *(n for n in frame.columns if n not in (*COLUMNS, DRIVER))]
-            yield pl.DataFrame([frame.get_column(name) for name in names])
+        return (as_findings(frame, self.cutoff, self.trims_incidents) for frame in self._spool)
+
+    @property
+    def trims_incidents(self) -> bool:
+        """Whether rows were given incidents at a wider rate than the one that flags them."""
+        return self.false_discoveries is not None and self.normal.kind == "series"
 
     @cached_property
     def incidents(self) -> pl.DataFrame | None:
@@ -154,10 +153,12 @@ class Findings:
         return report.notebook_html(self.page())
 
 
-def as_findings(batch: pl.DataFrame, cutoff: float) -> pl.DataFrame:
+def as_findings(batch: pl.DataFrame, cutoff: float, trim_incidents: bool) -> pl.DataFrame:
     """Flag a batch, and give it the columns that the user sees."""
     flagged = pl.col("p_value") <= cutoff
     batch = batch.with_columns(flagged=flagged, reason=pl.when(flagged).then("reason"))
+    if trim_incidents:
+        batch = batch.with_columns(incident=pl.when(flagged).then("incident"))
     names = [*COLUMNS, *(n for n in batch.columns if n not in (*COLUMNS, DRIVER))]
     return pl.DataFrame([batch.get_column(name) for name in names])
 

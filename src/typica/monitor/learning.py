@@ -3,7 +3,6 @@
 import importlib
 import os
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 from typica.base.errors import InputError, did_you_mean
@@ -14,11 +13,7 @@ from typica.io.chunk import ReadOptions
 from typica.monitor.kind import Examples
 from typica.monitor.monitor import Monitor
 
-KINDS = tuple(
-    name
-    for name in ("images", "logs", "sessions", "documents", "curves", "series", "table")
-    if Path(__file__).with_name(name).joinpath("__init__.py").exists()
-)
+KINDS = ("images", "logs", "sessions", "documents", "curves", "series", "table")
 """Packages under `monitor`, in the order in which they may claim the examples."""
 
 

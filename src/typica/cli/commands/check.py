@@ -4,6 +4,7 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import typica
+from typica.base.errors import InputError
 from typica.base.files import check_outputs
 from typica.cli.console import note_saved, show
 from typica.cli.options import PLAINLY, Reading
@@ -56,6 +57,8 @@ def command(
     """
     from typica.io.output import check_table_name
 
+    if scheduler and (incidents or masks):
+        raise InputError("--incidents and --masks do not work with --scheduler. Leave one out.")
     # With a scheduler, the output is a folder and both it and the inputs may be URLs.
     table, inputs = (None, []) if scheduler else (output, typica.io.list_files(new, None))
     for name in filter(None, [table, incidents]):

@@ -1,0 +1,5 @@
+"""`check` on Dask distributed (extra `dask`)."""
+
+from typica.monitor.cluster.driver import check_on_cluster
+
+__all__ = ["check_on_cluster"]

@@ -1,0 +1,105 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import os
+import signal
+
+import dask.dataframe as dd
+import distributed
+import numpy as np
+import polars as pl
+import pytest
+
+import typica
+from typica import InputError
+from typica.base.progress import listening
+
+
+@pytest.fixture(scope="module")
+def client():
+    settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
+    with (
+        distributed.LocalCluster(host="127.0.0.1", **settings) as cluster,
+        distributed.Client(cluster) as connected,
+    ):
+        yield connected
+
+
+@pytest.fixture(scope="module")
+def job(pumps, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("data")
+    for part in range(10):
+        rows = pumps(400, part + 1)
+        rows[part, "pressure"] = 9.4
+        rows.write_parquet(folder / f"{part}.parquet")
+    return typica.learn(pumps(300)), folder
+
+
+def test_files_urls_and_frames_equal_one_process(client, job, tmp_path, typica_cli):
+    monitor, folder = job
+    expected = monitor.check(folder).table
+    monitor.save("m")
+    address = client.scheduler.address
+    status, out, _ = typica_cli(
+        "check", "m", f"{folder}/*.parquet", "--scheduler", address, "-o", "out/"
+    )
+    assert (status, "of 4,000 rows flagged" in out) == (0, True)
+    assert pl.read_parquet("out").equals(expected)
+    by_url = monitor.check(folder.as_uri(), scheduler=client, output=(tmp_path / "url").as_uri())
+    assert by_url.table.drop("file").equals(expected.drop("file"))
+    frame = dd.from_pandas(
+        pl.read_parquet(expected["file"].unique(maintain_order=True).to_list()).to_pandas(), 7
+    )
+    assert monitor.check(frame).table.drop("file", "line").equals(expected.drop("file", "line"))
+
+
+def test_false_discoveries_see_the_whole_batch(client, job, tmp_path):
+    monitor, folder = job
+    monitor.check(folder, false_discoveries=0.1, scheduler=client, output=tmp_path)
+    assert pl.read_parquet(tmp_path).equals(monitor.check(folder, false_discoveries=0.1).table)
+
+
+def test_an_interrupted_run_resumes_and_a_killed_worker_loses_nothing(client, job, tmp_path):
+    monitor, folder = job
+    totals = []
+
+    def interrupt(task, done, total):
+        if done == 3:
+            raise KeyboardInterrupt
+
+    def kill(task, done, total):
+        totals.append(total)
+        if len(totals) == 1:
+            os.kill(next(iter(client.run(os.getpid).values())), signal.SIGKILL)
+
+    with pytest.raises(KeyboardInterrupt), listening(interrupt):
+        monitor.check(folder, scheduler=client, output=tmp_path)
+    assert not list(tmp_path.glob("*.parquet"))
+    with listening(kill):
+        monitor.check(folder, scheduler=client, output=tmp_path)
+    assert len(totals) <= 7 + 10  # Parts left to check, then all ten to write.
+    assert pl.read_parquet(tmp_path).equals(monitor.check(folder).table)
+    client.wait_for_workers(2)
+
+
+def test_series_and_logs_equal_one_process(client, tmp_path):
+    rng = np.random.default_rng(0)
+    for name in "good", "a", "b":
+        level = np.sin(np.arange(1500) / 20) + rng.normal(0, 0.05, 1500)
+        level[700:720] += 9 * (name != "good")
+        pl.DataFrame({"time": np.arange(1500), "level": level}).write_csv(tmp_path / f"{name}.csv")
+        lines = [f"INFO job {n} {rng.choice(['started', 'finished'])}" for n in range(400)]
+        lines += ["ERROR disk on fire"] * (name != "good")
+        (tmp_path / f"{name}.log").write_text("\n".join(lines))
+    for kind, end in ("series", "csv"), ("logs", "log"):
+        monitor, new = typica.learn(tmp_path / f"good.{end}", kind), f"{tmp_path}/?.{end}"
+        monitor.check(new, scheduler=client, output=tmp_path / kind)
+        assert pl.read_parquet(tmp_path / kind).equals(monitor.check(new).table)
+
+
+def test_bad_input_and_output_are_named(client, job, tmp_path):
+    monitor, folder = job
+    (tmp_path / "bad.csv").write_text("a,b\n1,2\n")
+    with pytest.raises(InputError, match="bad.csv: the model needs"):
+        monitor.check(tmp_path, scheduler=client)
+    with pytest.raises(InputError, match="holds other files"):
+        monitor.check(folder, scheduler=client, output=folder)
