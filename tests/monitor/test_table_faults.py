@@ -39,6 +39,19 @@ def test_one_huge_value_is_found_and_named(seed, count, width):
 
 
 @SEEDS
+@pytest.mark.parametrize(("count", "size"), [(5, 200), (10, 60), (20, 30)])
+def test_a_gross_fault_is_flagged_from_very_few_rows(seed, count, size):
+    assert flagged_share(normal(seed, count, 5), size * np.eye(5)) == 1
+
+
+@pytest.mark.parametrize("count", [5, 20])
+def test_very_few_rows_still_hold_the_rate(count):
+    assert (
+        np.mean([flagged_share(normal(s, count, 4), normal(99, 300, 4)) for s in range(40)]) < 0.02
+    )
+
+
+@SEEDS
 @pytest.mark.parametrize(("count", "width"), [(60, 10), (300, 40), (100, 200)])
 def test_a_binary_column_holds_five(seed, count, width):
     good, new = normal(seed, count, width), normal(seed + 10, 20, width)

@@ -121,8 +121,8 @@ def test_the_commands_warn_of_an_unfamiliar_input(typica_cli, tmp_path):
     status, out, err = typica_cli(
         *["operator", "predict", "m", "new.npz", "-o", "p.npz", "--report", "p.html"]
     )
-    assert np.load("p")["y"].shape == (6, 24, 24)
-    assert np.load("p")["familiar"].tolist() == [True] * 4 + [False, True]
+    assert np.load("p.npz")["y"].shape == (6, 24, 24)
+    assert np.load("p.npz")["familiar"].tolist() == [True] * 4 + [False, True]
     assert "1 of 6 inputs" in err
     assert "far above the usual" in out
     assert "truth" in (tmp_path / "p.html").read_text()

@@ -10,6 +10,7 @@ from typica.base.errors import InputError
 from typica.calibration.tail import Floats, few, fit_tail, surprise_beyond, tail_size
 
 SMALLEST_P = 1e-15
+_STEADY = 8  # Scores in a tail; fewer are made up to this number from the usual scale.
 
 
 class Calibration:
@@ -24,6 +25,8 @@ class Calibration:
         Higher is stranger.
     least_scale : float
         The tail decays no faster than this, even where the top scores tie.
+    usual_scale : float, optional
+        The tail scale that such scores are known to have. It steadies the fit on few items.
 
     Examples
     --------
@@ -31,7 +34,9 @@ class Calibration:
     array([1.  , 0.75, 0.5 ])
     """
 
-    def __init__(self, held_out: ArrayLike, least_scale: float = 1e-9) -> None:
+    def __init__(
+        self, held_out: ArrayLike, least_scale: float = 1e-9, usual_scale: float | None = None
+    ) -> None:
         self.scores = np.sort(np.asarray(held_out, np.float64))
         count = len(self.scores)
         if count < 2 or not np.isfinite(self.scores).all():
@@ -42,6 +47,9 @@ class Calibration:
         # A low end and a low scale go together, so the plain scale would flag too much.
         self.end, self.scale = float(tail.end[0]), float(tail.scale[0]) * (1 + 1.5 / self.size)
         self.wild = int(tail.wild[0])
+        if usual_scale is not None and self.size < _STEADY:
+            self.scale += (usual_scale - self.scale) * (1 - self.size / _STEADY)
+            self.size = _STEADY
 
     def __len__(self) -> int:
         return len(self.scores)

@@ -15,7 +15,7 @@ from typica.oneclass.guarded.views import TwoViews
 
 LEAST_ROWS = 5
 _SAMPLE = 1500
-_LEAST_TAIL = 0.5  # Nats.
+_LEAST_TAIL, _USUAL_TAIL = 0.5, 3.0  # Nats. Models of a handful of rows have long tails.
 
 
 class Fitted(NamedTuple):
@@ -63,7 +63,9 @@ def fit_calibrated(
         model = GuardedModel(shuffled[~held], categorical, joint(), (~held[:sample]).sum(), n_jobs)
         held_out[used[held]] = model.strangeness(shuffled[held], n_jobs)
     model = GuardedModel(shuffled, categorical, joint(), sample, n_jobs)
-    return Fitted(model, Calibration(held_out[fair], _LEAST_TAIL), used, held_out[originals])
+    return Fitted(
+        model, Calibration(held_out[fair], _LEAST_TAIL, _USUAL_TAIL), used, held_out[originals]
+    )
 
 
 def row_hashes(values: Floats) -> NDArray[np.uint64]:

@@ -86,6 +86,12 @@ class RangeGuard:
         end = np.abs(self.ends[side, columns] - (2 * side - 1) * median)
         excess = np.arcsinh(np.abs(found - median) / unit) - np.arcsinh(end / unit)
         orders = np.expm1(np.clip(excess - _ABSURD, 0, 9))
+        # Few rows say little about a tail, but many widths of their whole range is still gross.
+        width = (self.high - self.low)[columns]
+        widths = np.minimum(
+            (np.abs(found - median) - end) / np.where(width > 0, width, np.inf), 100
+        )
+        orders += 3 * np.maximum(widths - 3, 0) ** 2 * max(1 - self.counts.max(initial=0) / 50, 0)
         excess /= self.scales[side, columns]
         chances = np.log1p(self.counts[columns]) - math.log(2 * max(len(self.counts), 1))
         surprise = chances - _HANDICAP + surprise_beyond(excess, 1, self.sizes[columns])
