@@ -29,7 +29,7 @@ def approximated(count, exact):
         + rng.normal(0, 2, (5, 16))[rng.integers(5, size=count + 10_000)]
     )
     train, test = rows[:count], rows[count:]
-    seconds, model = timed(lambda: OneClassSVM(nu=0.1, n_jobs=1).fit(train), 1)
+    seconds, model = timed(lambda: OneClassSVM(nu=0.1, n_jobs=1).fit(train), 2)
     row = [count, seconds, np.mean(model.predict(test) == -1)]
     if not exact:
         return [*row, "", ""]

@@ -92,6 +92,12 @@ def test_the_approximation_follows_the_exact_machine(machine):
     assert np.mean(machine.predict(new) == exact) > 0.98
 
 
+def test_a_quarter_of_a_million_rows_keep_nu():
+    good, new = np.random.default_rng(0).normal(size=(2, 250_000, 2))
+    machine = SVDD(nu=0.05, gamma=0.1).fit(good)
+    assert np.mean(machine.predict(new[:20_000]) == -1) == pytest.approx(0.05, abs=0.006)
+
+
 def test_stopping_early_warns():
     with pytest.warns(ConvergenceWarning):
         OneClassSVM(max_iter=2).fit(np.random.default_rng(0).normal(size=(300, 3)))

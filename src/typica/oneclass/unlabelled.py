@@ -115,8 +115,9 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
         if self.method == "spy-em":
             self._learn_with_spies(rows, labelled, random)
         else:
-            # Calibrated steps alone would tie the rows that the classifier can still rank.
-            chance = (IsotonicRegression().fit_transform(scores, labelled) + scores) / 2
+            chance = IsotonicRegression().fit_transform(scores, labelled)
+            if self.estimator is None or hasattr(self.estimator, "predict_proba"):
+                chance = (chance + scores) / 2  # Steps alone tie rows that can still be ranked.
             odds = chance / np.maximum(1 - chance, 1e-12) * hidden / labelled.sum()
             weights = np.where(labelled, 1, np.minimum(odds, 1))
             self.estimator_, self.n_iter_ = self._taught(rows, weights, random), 1

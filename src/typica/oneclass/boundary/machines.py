@@ -11,7 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from typica.calibration import Calibration
 from typica.calibration.tail import Floats
-from typica.oneclass.base import OneClassDetector, demand, demand_count, some_of
+from typica.oneclass.base import OneClassDetector, demand, demand_count, some_of, spread_over
 from typica.oneclass.boundary.kernels import Kernel
 from typica.oneclass.boundary.solver import Solution, solve
 from typica.oneclass.tiles import frame_of
@@ -78,10 +78,12 @@ class _SupportVectorMachine(OneClassDetector):
             support = np.sort(chosen)
         self._keep(everything, support, weights)
         self.norm_ = float(self._sums(self.support_vectors_) @ weights[support])
-        sample = rows[some_of(len(rows), _LEVEL_ROWS)]
+        drawn = some_of(len(rows), _LEVEL_ROWS)
+        sample = rows[drawn]
         sums = self._sums(sample)
         self.level_ = float(np.quantile(sums + self._linear(sample, self.total_), self.nu))
-        self.left_out_ = self._left_out(sample, sums, np.zeros(len(sample)))
+        left_out = self._left_out(sample, sums, np.zeros(len(sample)))
+        self.left_out_ = spread_over(len(rows), drawn, left_out)
 
     def _landmarks(
         self, rows: Floats, support: NDArray[np.intp], count: int
