@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from typica.io.chunk import Chunk
-from typica.io.json_records import _any_lines
+from typica.io.json_records import records_of_lines
 from typica.io.memory import from_memory
 from typica.monitor.documents.inspection import DocumentsInspection
 from typica.monitor.documents.normal import DocumentsNormal
@@ -28,7 +28,7 @@ class DocumentsFollower(Follower):
             numbers, texts = zip(*run, strict=True)
             if are_records:
                 encoded = [text.encode(errors="replace") for text in texts]
-                chunk = _any_lines(encoded, lines.file or "the stream", 1)
+                chunk = records_of_lines(encoded, lines.file or "the stream", 1)
             else:
                 chunk = Chunk(pl.DataFrame({"text": list(texts)}))
             found += self._judge(replace(chunk, file=lines.file, lines=np.array(numbers)))
