@@ -49,7 +49,7 @@ class Comparison:
         drawn = np.flatnonzero(lots <= 2 * self.size / len(values))
         old = self.samples.get(group, _Sample(lots[:0], values[:0], lots[:0], 0))
         lots, rows = np.append(old.lots, lots[drawn]), np.vstack([old.values, values[drawn]])
-        places = np.append(old.places, drawn + old.seen)
+        places = np.append(old.places, drawn + old.seen).astype(np.float64)
         kept = np.argsort(lots)[: self.size]
         self.samples[group] = _Sample(lots[kept], rows[kept], places[kept], old.seen + len(values))
 
