@@ -1,0 +1,50 @@
+"""A trial's design is stored before its first verdict, and holds for all that follow."""
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+from typica.base.errors import InputError
+from typica.base.wording import listed
+from typica.storage.records import Records
+
+PLAN = "plan"
+MOST_SEATS = 2000
+
+
+def check_count(name: str, count: int, most: int = MOST_SEATS) -> int:
+    if not 1 <= count <= most:
+        raise InputError(f"Give from 1 to {most:,} {name}, not {count}.")
+    return count
+
+
+def seats(role: str, count: int) -> list[str]:
+    return [f"{role} {number}" for number in range(1, count + 1)]
+
+
+def stored_plan(records: Records) -> dict[str, Any]:
+    if not (plans := records.read(PLAN)):
+        raise InputError(f"{records.path}: no trial was begun in this file. Run one first.")
+    return plans[-1].body
+
+
+def settle_plan(records: Records, design: Mapping[str, Any], size: Mapping[str, int]) -> None:
+    """Store the plan, or check it against the stored one. Only the size may change, upwards."""
+    plan, earlier = json.loads(json.dumps({**design, **size})), records.read(PLAN)
+    before = earlier[-1].body if earlier else plan
+    changed = [name for name in design if before.get(name) != plan[name]]
+    changed += [name for name in size if plan[name] < before[name]]
+    if changed:
+        raise InputError(
+            f"{records.path}: this trial was begun with other settings for {listed(changed)}. "
+            "Give the same ones to go on with it, or name a new file with --records."
+        )
+    if not earlier or plan != before:
+        records.add(PLAN, "", plan)
+
+
+def growth_remarks(records: Records, verdicts: str) -> list[str]:
+    first = next(iter(records.read(verdicts)), None)
+    if first is None or not records.read(PLAN, after=first.id):
+        return []
+    return ["The trial was enlarged after verdicts came in, which makes a chance finding likelier."]
