@@ -41,7 +41,7 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
     ndim : int, optional
         The number of grid axes, needed where `X` has channels.
     n_modes : int or sequence of int, optional
-        By default 32, 24 or 12 in 1, 2 or 3 dimensions, and at most two thirds of the grid's.
+        By default 32, 24 or 12 in 1, 2 or 3 dimensions, or fewer on a coarse grid.
     periodic : bool, optional
         By default it is told from the fields' edges.
     radius : float, optional
@@ -235,8 +235,10 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
         if self.points_ is None:
             wraps = wraps_round(inputs) and wraps_round(outputs)
             self.periodic_ = wraps if self.periodic is None else self.periodic
-            # The top third of a grid's frequencies is mostly aliasing.
-            usual = [min(_MODES[len(self.grid_)], 2 * size // 3) for size in self.grid_]
+            # Beyond one dimension the top third of the frequencies holds most of the weights, and
+            # mostly aliasing to fit them to.
+            share = 1 if len(self.grid_) == 1 else 2 / 3
+            usual = [min(_MODES[len(self.grid_)], int(share * size)) for size in self.grid_]
             modes = np.broadcast_to(self.n_modes or usual, len(self.grid_))
             # A mode that this grid cannot train would add noise on a finer one.
             self.modes_ = [min(int(m), n - 1) for m, n in zip(modes, self.grid_, strict=True)]

@@ -87,16 +87,17 @@ class RangeGuard:
         excess = np.arcsinh(np.abs(found - median) / unit) - np.arcsinh(end / unit)
         orders = np.expm1(np.clip(excess - _ABSURD, 0, 9))
         # Few rows say little about a tail, but many widths of their whole range is still gross.
+        rows_seen = self.counts.max(initial=1)
         width = (self.high - self.low)[columns]
         widths = np.minimum(
             (np.abs(found - median) - end) / np.where(width > 0, width, np.inf), 100
         )
-        orders += 3 * np.maximum(widths - 3, 0) ** 2 * max(1 - self.counts.max(initial=0) / 50, 0)
+        orders += 3 * np.maximum(widths - 2 - 15 / rows_seen, 0) ** 2 * max(1 - rows_seen / 50, 0)
         excess /= self.scales[side, columns]
         chances = np.log1p(self.counts[columns]) - math.log(2 * max(len(self.counts), 1))
         surprise = chances - _HANDICAP + surprise_beyond(excess, 1, self.sizes[columns])
         # Far out a column's tail is guesswork, and should not outrank the joint score...
-        knee = max(6.0, math.log1p(self.counts.max(initial=0)) - _HANDICAP)
+        knee = max(6.0, math.log1p(rows_seen) - _HANDICAP)
         damped = np.minimum(surprise, knee) + surprise_beyond(np.maximum(surprise - knee, 0), 1, 2)
         # ...until the value is so gross that no tail could explain it.
         return rows, columns, damped + np.maximum(excess - _GROSS, 0) / 2 + orders
