@@ -41,9 +41,10 @@ if __name__ == "__main__":
 
     peers = {
         "metric-learn LMNN": lambda X, y: metric_learn.LMNN(n_neighbors=3).fit(X, y).components_,
-        "mlpack LMNN": lambda X, y: mlpack.lmnn(input_=X.copy(), labels=y.copy(), k=3, seed=1)[
-            "output"
-        ],
+        # Its default optimiser is many times slower.
+        "mlpack LMNN": lambda X, y: mlpack.lmnn(
+            input_=X.copy(), labels=y.copy(), k=3, optimizer="lbfgs"
+        )["output"],
         "metric-learn ITML": lambda X, y: (
             metric_learn.ITML_Supervised(random_state=0).fit(X, y).components_
         ),

@@ -66,7 +66,8 @@ class ITML(Thresholded):
     def fit(self, X: Any, y: Any, bounds: ArrayLike | None = None, points: Any = None) -> Self:
         """Learn from rows with class labels, or from pairs labelled 1 (alike) and -1 or 0.
 
-        `bounds` are by default the 5th and 95th percentile of squared distances under the prior.
+        `bounds` apply to squared distances. As in metric-learn, they are by default the 5th and
+        95th percentile of the plain distances under the prior.
         """
         self._check(gamma=1e-12, n_constraints=1, max_iter=1, tol=0.0)
         indexed = points is not None or self.preprocessor is not None
@@ -130,4 +131,4 @@ class ITML(Thresholded):
 def _bounds(points: Floats) -> Floats:
     pairs = np.random.default_rng(0).integers(len(points), size=(5000, 2))
     squared = np.sum(Tuples(points, pairs).differences() ** 2, axis=1)
-    return np.percentile(squared[squared > 0], [5, 95]) if squared.any() else np.ones(2)
+    return np.percentile(np.sqrt(squared[squared > 0]), [5, 95]) if squared.any() else np.ones(2)
