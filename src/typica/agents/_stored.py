@@ -1,0 +1,5 @@
+CLASSES = {
+    "AIXI": "aixi.agent:AIXI",
+    "AIXICoding": "aixi.coding:Coding",
+    "AIXIModel": "aixi.model:Model",
+}
