@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter
 
@@ -31,7 +31,7 @@ def seated(
 ) -> Iterator[Seated]:
     """Serve `routes`. Port 0 takes the trial's last port if that is free, or else any."""
     stored = records.read(_LINKS)
-    before = stored[-1].body if stored else {"port": 0, "tokens": {}}
+    before: dict[str, Any] = stored[-1].body if stored else {"port": 0, "tokens": {}}
     try:
         server = Server(routes, port=port or before["port"], host=host, names=names)
     except InputError:

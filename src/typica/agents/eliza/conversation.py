@@ -49,8 +49,8 @@ class Eliza:
 
     Examples
     --------
-    >>> Eliza().reply("Well, I need my sleep.")
-    'What would change if you had your sleep?'
+    >>> Eliza().reply("Well, I need a holiday.")
+    'What would change if you had a holiday?'
     """
 
     def __init__(self, script: PathLike | Script | None = None) -> None:

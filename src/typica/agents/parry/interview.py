@@ -273,6 +273,8 @@ class _Exchange:
             yield from self._stock("silence")
             return
         stored = self._offer("noncommittal" if self.kind == "vague" else "answer", concept.lines)
+        if parry.topics.weak and any(line.about in self.script.strong for line in concept.lines):
+            stored = self._stock("question", "noncommittal")  # He has no delusion to speak of.
         if self.raised:
             provoking = self.kind in PARANOID or self.kind == "oath"
             if provoking or self.raised.intersection(reading.matched):
@@ -288,10 +290,15 @@ class _Exchange:
             parry._last_concept = concept
             yield from stored
             return
-        elif not reading.question or reading.plain or "they" in reading.mentioned:
+        elif self._at_a_lull():
             yield from self._topic()
         yield from stored
         yield from self._stock("question" if reading.question else "statement", "noncommittal")
+
+    def _at_a_lull(self) -> bool:
+        reading, last = self.reading, self.parry.trace
+        stalled = last is not None and last.noncommittal
+        return stalled or not reading.question or reading.plain or "they" in reading.mentioned
 
     def _follow_up(self, name: str) -> Iterator[Choice]:
         parry, last = self.parry, self.parry._last

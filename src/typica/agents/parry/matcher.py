@@ -178,7 +178,8 @@ def _align(
     for meanings, leftover in zip(options, leftovers, strict=True):
         for found in range(len(classes), -1, -1):
             left, cost = best[found]
-            gap = 0.01 * (0 < found < len(classes))  # Words that stand together win a tie.
+            # Words that stand together win a tie, and more so over a word that matters.
+            gap = (0.01 if leftover <= 1 else 0.4) * (0 < found < len(classes))
             best[found] = left + leftover * (not free), cost + gap
             if found and (price := meanings.get(classes[found - 1], limit)) < limit:
                 left, cost = best[found - 1]

@@ -96,7 +96,8 @@ class Vocabulary:
 
     def segments(self, text: str, *, repair: bool = True) -> list[Segment]:
         """Cut `text` into segments, from which fillers and negations are taken out."""
-        segments, run = [], []
+        segments: list[Segment] = []
+        run: list[str] = []
         for token in [*_TOKEN.findall(folded(text)), "."]:
             mark = not token[0].isalnum()
             if run and (mark or token in _CUT_BEFORE):
@@ -175,7 +176,7 @@ class Vocabulary:
         # Small words are so much commoner that any reading as one casts doubt on the others.
         plain = min((cost for meant, cost in found.items() if self._is_small(meant)), default=9.0)
         for meant, cost in found.items():
-            if plain - 0.15 < cost < DOUBTFUL and not self._is_small(meant):
+            if plain - 0.2 < cost < DOUBTFUL and not self._is_small(meant):
                 found[meant] += DOUBTFUL
         if known:
             found[text] = 0.0

@@ -121,7 +121,7 @@ class TranscriptTest:
             self.records.add(
                 TEXTS, "", {"transcripts": [own._asdict() for own in self.transcripts]}
             )
-        dealt = {}
+        dealt: dict[str, list[dict[str, int]]] = {}
         for record in self.records.read(PAIRS):
             dealt |= record.body
         chance, everyone = random.SystemRandom(), range(len(self.transcripts))
