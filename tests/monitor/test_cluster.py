@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import dask.dataframe as dd
 import distributed
@@ -19,7 +21,7 @@ def client():
     settings = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
     with (
         distributed.LocalCluster(host="127.0.0.1", **settings) as cluster,
-        distributed.Client(cluster) as connected,
+        distributed.Client(cluster, set_as_default=False) as connected,
     ):
         yield connected
 
@@ -49,7 +51,29 @@ def test_files_urls_and_frames_equal_one_process(client, job, tmp_path, typica_c
     frame = dd.from_pandas(
         pl.read_parquet(expected["file"].unique(maintain_order=True).to_list()).to_pandas(), 7
     )
-    assert monitor.check(frame).table.drop("file", "line").equals(expected.drop("file", "line"))
+    with client.as_current():
+        found = monitor.check(frame)
+    assert found.table.drop("file", "line").equals(expected.drop("file", "line"))
+
+
+def test_the_command_starts_a_local_cluster(job, tmp_path):
+    monitor, folder = job
+    monitor.save(tmp_path / "m")
+    command = [
+        sys.executable,
+        "-m",
+        "typica",
+        "check",
+        "m",
+        folder,
+        "--scheduler",
+        "local",
+        "-o",
+        "out",
+    ]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (done.returncode, "Traceback" in done.stderr) == (0, False)
+    assert pl.read_parquet(tmp_path / "out").height == 4000
 
 
 def test_false_discoveries_see_the_whole_batch(client, job, tmp_path):

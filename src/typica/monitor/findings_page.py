@@ -23,7 +23,8 @@ def findings_page(findings: "Findings", pictures: bool) -> Page:
         bars = Bars([(shortened(name), count, f"{count:,}") for name, count in most])
         sections.append(Section("What drives the findings", [bars]))
     sections += findings.inspection.sections(findings, pictures)
-    names = listed([Path(file).name for file in findings.files], 3)
+    names = listed([Path(file).name for file in findings.files[:3]])
+    names = names if len(findings.files) < 3 else counted(len(findings.files), "file")
     return Page(f"Findings in {names}" if names not in ("", "-") else "Findings", sections)
 
 

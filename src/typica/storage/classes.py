@@ -7,6 +7,8 @@ the file, which never changes, and the `module:Class` within the package, which 
 import importlib
 from functools import cache
 
+from typica.base.errors import InputError
+
 _PACKAGES = (
     "agents",
     "base",
@@ -35,6 +37,10 @@ _PACKAGES = (
 )
 
 
+class UnstorableError(InputError, TypeError):
+    pass
+
+
 @cache
 def _listed(package: str) -> dict[str, str]:
     return importlib.import_module(f"typica.{package}._stored").CLASSES
@@ -48,7 +54,10 @@ def name_of(cls: type) -> str:
             for name, listed_place in _listed(package).items():
                 if listed_place == place:
                     return f"{package}.{name}"
-    raise TypeError(f"a model file cannot hold a {cls.__module__}.{cls.__qualname__}")
+    raise UnstorableError(
+        f"A model file cannot hold a {cls.__module__}.{cls.__qualname__}, since it names only "
+        "typica's own classes. Use one of those, or keep the model in memory."
+    )
 
 
 def class_named(name: str) -> type:

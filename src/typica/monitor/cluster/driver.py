@@ -59,7 +59,7 @@ def check_on_cluster(
             tasks = [
                 _submit(client, i, worker.score, name, request, s) for i, s in enumerate(sources)
             ]
-            _wait(distributed, tasks, "Checking")
+            _wait(distributed, client, tasks, "Checking")
             return Findings(
                 monitor.normal,
                 _Gathered(monitor.kind, (task.result() for task in tasks)),
@@ -71,7 +71,7 @@ def check_on_cluster(
             for i, (key, source) in enumerate(zip(keys, sources, strict=True))
             if not folder.has(key)
         ]
-        _wait(distributed, tasks, "Checking")
+        _wait(distributed, client, tasks, "Checking")
         parts = _Parts([folder.unfinished(key) for key in keys])
         gathered = _Gathered(monitor.kind, iter(parts))
         findings = Findings(monitor.normal, gathered, spool=parts, **settings)
@@ -90,7 +90,7 @@ def check_on_cluster(
             )
             for i, (key, before) in enumerate(zip(keys, gathered.incidents_before, strict=True))
         ]
-        _wait(distributed, tasks, "Writing")
+        _wait(distributed, client, tasks, "Writing")
         parts.names = folder.publish([task.result() for task in tasks])
         return findings
 
@@ -137,7 +137,7 @@ def _client(distributed: Any, scheduler: Any) -> Iterator[Any]:
     """Yield the given client, the current one, or one for an address or a new local cluster."""
     if scheduler is None:
         try:
-            scheduler = distributed.default_client()
+            scheduler = distributed.Client.current()
         except ValueError:
             scheduler = "local"
     with ExitStack() as stack:
@@ -174,9 +174,9 @@ def _submit(client: Any, position: int, work: Any, *arguments: Any) -> Any:
     return client.compute(task(given), priority=-position)
 
 
-def _wait(distributed: Any, tasks: Sequence[Any], doing: str) -> None:
+def _wait(distributed: Any, client: Any, tasks: Sequence[Any], doing: str) -> None:
     try:
-        for done, task in enumerate(distributed.as_completed(tasks), 1):
+        for done, task in enumerate(distributed.as_completed(tasks, loop=client.loop), 1):
             if task.status != "finished":
                 task.result()
             report_progress(doing, done, len(tasks))

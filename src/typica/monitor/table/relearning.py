@@ -9,17 +9,16 @@ import numpy as np
 
 from typica.base.progress import report_progress
 from typica.base.wording import counted, shortened
-from typica.calibration import Calibration, folds
+from typica.calibration import folds
 from typica.calibration.tail import Floats
 from typica.monitor.table.cases import admit_levels, read_cells
 from typica.monitor.table.lessons import Lessons, Reviewed
 from typica.monitor.table.likeness import VIEWS, Likeness
 from typica.monitor.table.normal import Group, TableNormal
 from typica.monitor.verdicts import Case
-from typica.oneclass.guarded.fitting import row_hashes
+from typica.oneclass.guarded.fitting import SCALE_SAMPLE, calibration_of, row_hashes
 from typica.oneclass.guarded.model import GuardedModel, bounded
 
-_SAMPLE, _LEAST_TAIL, _USUAL_TAIL = 1500, 0.5, 4.0  # As in the first fit.
 _SLACK = 0.1  # Of a column's interquartile range.
 _NOTE = "Learned from verdicts: "
 
@@ -74,7 +73,7 @@ def _relearn(group: Group, reviewed: Reviewed, categorical: np.ndarray) -> Group
     joining = ~reviewed.guilty & ~np.isin(row_hashes(reviewed.values), row_hashes(good))
     # Of a sampled table, the evenly drawn rows come first, and only they calibrate.
     fair = len(group.calibration)
-    dismissed, sample = reviewed.values[joining], min(fair, _SAMPLE)
+    dismissed, sample = reviewed.values[joining], min(fair, SCALE_SAMPLE)
 
     def fit(kept: Floats, sample: int) -> tuple[GuardedModel, Likeness | None]:
         # After the sample that sets the scale, and before a very large table's unused end.
@@ -105,7 +104,7 @@ def _relearn(group: Group, reviewed: Reviewed, categorical: np.ndarray) -> Group
     return replace(
         group,
         model=model,
-        calibration=Calibration(held_out, _LEAST_TAIL, _USUAL_TAIL),
+        calibration=calibration_of(held_out),
         good=np.insert(good, sample, dismissed, axis=0),
         origins=np.insert(origins, sample, reviewed.origins[joining], axis=0),
         lessons=lessons,
@@ -116,7 +115,9 @@ def _stand_ins(
     model: GuardedModel, good: Floats, dismissed: Floats, categorical: np.ndarray
 ) -> list[tuple[int, float, float]]:
     """A category seen once would stay rare, so it borrows that of the nearest original good row."""
-    pool, rows = (model.encoding.transform(bounded(part)) for part in (good[:_SAMPLE], dismissed))
+    pool, rows = (
+        model.encoding.transform(bounded(part)) for part in (good[:SCALE_SAMPLE], dismissed)
+    )
     found = {}
     for column in np.flatnonzero(categorical).tolist():
         codes = dismissed[:, column]

@@ -14,7 +14,7 @@ from typica.oneclass.guarded.model import GuardedModel, Joint
 from typica.oneclass.guarded.views import TwoViews
 
 LEAST_ROWS = 5
-_SAMPLE = 1500
+SCALE_SAMPLE = 1500
 _LEAST_TAIL, _USUAL_TAIL = 0.5, 3.0  # Nats. Models of a handful of rows have long tails.
 
 
@@ -54,7 +54,7 @@ def fit_calibrated(
     fair = used if sampled is None or sampled[used].sum() < LEAST_ROWS else used[sampled[used]]
     if len(fair) < len(used):
         used = np.concatenate([fair, np.setdiff1d(used, fair)])
-    shuffled, sample = values[used], min(len(fair), _SAMPLE)
+    shuffled, sample = values[used], min(len(fair), SCALE_SAMPLE)
     held_out = np.empty(len(values))
     masks = list(folds(len(used)))
     for done, held in enumerate(masks):
@@ -63,9 +63,11 @@ def fit_calibrated(
         model = GuardedModel(shuffled[~held], categorical, joint(), (~held[:sample]).sum(), n_jobs)
         held_out[used[held]] = model.strangeness(shuffled[held], n_jobs)
     model = GuardedModel(shuffled, categorical, joint(), sample, n_jobs)
-    return Fitted(
-        model, Calibration(held_out[fair], _LEAST_TAIL, _USUAL_TAIL), used, held_out[originals]
-    )
+    return Fitted(model, calibration_of(held_out[fair]), used, held_out[originals])
+
+
+def calibration_of(held_out: Floats) -> Calibration:
+    return Calibration(held_out, _LEAST_TAIL, _USUAL_TAIL)
 
 
 def row_hashes(values: Floats) -> NDArray[np.uint64]:
