@@ -93,7 +93,7 @@ def test_follow_ups_and_pronouns_lean_on_the_last_reply():
     for reply, word in zip(replies[1:], ["depot", "steady", "all right", "was fine"], strict=True):
         assert word in reply
     parry = Parry()
-    told(parry, "What is your job?", "Who painted the Mona Lisa?")
+    told(parry, "What is your job?", "Who sank the Bismarck?")
     assert parry.trace.noncommittal
 
 

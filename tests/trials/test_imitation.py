@@ -94,6 +94,7 @@ def test_sides_are_random_and_a_judge_who_knows_is_always_right(tmp_path, partie
 
 def test_two_parties_start_only_when_a_person_is_there(tmp_path):
     clock = Clock()
+    ImitationGame("parry", tmp_path / "t").close()  # A design may change until someone plays.
     with ImitationGame("eliza", tmp_path / "t", parties=2, clock=clock) as trial:
         trial.join(P)
         clock.now += 600

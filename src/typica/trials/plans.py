@@ -6,9 +6,9 @@ from typing import Any
 
 from typica.base.errors import InputError
 from typica.base.wording import listed
-from typica.storage.records import Records
+from typica.storage.records import VERDICT, Records
 
-PLAN = "plan"
+PLAN, START = "plan", "start"
 MOST_SEATS = 2000
 
 
@@ -34,7 +34,10 @@ def settle_plan(records: Records, design: Mapping[str, Any], size: Mapping[str, 
     before = earlier[-1].body if earlier else plan
     changed = [name for name in design if before.get(name) != plan[name]]
     changed += [name for name in size if plan[name] < before[name]]
-    if changed:
+    if changed and not (records.read(VERDICT) or records.read(START)):
+        for record in records.read():  # Nobody has played yet, so the design is still open.
+            records.withdraw(record)
+    elif changed:
         raise InputError(
             f"{records.path}: this trial was begun with other settings for {listed(changed)}. "
             "Give the same ones to go on with it, or name a new file with --records."
@@ -43,8 +46,8 @@ def settle_plan(records: Records, design: Mapping[str, Any], size: Mapping[str, 
         records.add(PLAN, "", plan)
 
 
-def growth_remarks(records: Records, verdicts: str) -> list[str]:
-    first = next(iter(records.read(verdicts)), None)
+def growth_remarks(records: Records) -> list[str]:
+    first = next(iter(records.read(VERDICT)), None)
     if first is None or not records.read(PLAN, after=first.id):
         return []
     return ["The trial was enlarged after verdicts came in, which makes a chance finding likelier."]

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from typica.base.files import PathLike
-from typica.base.wording import counted
-from typica.report.blocks import Block, Listing, Page, Picture, Section, Text, Verdict
+from typica.base.wording import counted, shortened
+from typica.report.blocks import Block, Listing, Page, Passage, Picture, Section, Text, Verdict
 from typica.trials import statistics
 from typica.trials.export import write_json_lines
 from typica.trials.statistics import ALPHA, Interval
@@ -182,8 +182,6 @@ def p_cell(p_value: float) -> tuple[str, float]:
 
 
 def conversation_blocks(heading: str, exchanges: Sequence[Sequence[str]]) -> list[Block]:
-    from typica.report.blocks import Passage
-
     blocks: list[Block] = [Passage([(heading, False, "")], heading=True)]
     for question, answer in exchanges:
         blocks += [Text(f"Interviewer: {question}", quiet=True), Text(answer)]
@@ -197,6 +195,8 @@ def _span(interval: Interval) -> str:
 def _checks(scores: Mapping[str, Score]) -> Iterator[str]:
     if any(own.judges == 1 and own.games > 1 for own in scores.values()):
         yield "One judge says little about judges in general; the exact interval is about that one."
+    if len(scores) > 1:
+        yield "The p-values and findings are corrected for the number of machines; intervals are not."
     controls = [name for name in scores if name.lower() == "eliza" or "random" in name.lower()]
     for name in controls:
         if scores[name].finding != "told apart":
@@ -225,7 +225,6 @@ def _listing(scores: Mapping[str, Score], noun: str) -> Listing:
 
 
 def _chart(scores: Mapping[str, Score], margin: float) -> Picture:
-    from typica.base.wording import shortened
     from typica.report.charts import MUTED, USUAL, chart, picture
 
     with chart(8, 0.9 + 0.4 * len(scores)) as figure:

@@ -12,7 +12,7 @@ DOUBTFUL = 1.0
 """The cost of reading a real word as a slip for another. Cheaper readings need no such doubt."""
 FILLER, NEGATION = "filler", "not"
 
-_SLIP, _RARE_SLIP = 0.2, 0.4
+_BOUNCE, _SLIP, _RARE_SLIP = 0.01, 0.2, 0.4
 _LONGEST_WORD = 24
 _TOKEN = re.compile(r"[^\W_]+(?:'[^\W_]+)*|[.,;:!?\n]")
 _KEYS = {
@@ -170,13 +170,14 @@ class Vocabulary:
             small = self._is_small(meant)
             if small or (meant in self.classes and not common):
                 # The dictionary is full of short names and abbreviations, which are rarely meant.
-                doubt = common or (real and not (small and len(text) < 5))
+                doubt = common or (real and cost > _BOUNCE and not (small and len(text) < 5))
                 cost += DOUBTFUL * doubt + 0.05 * (not small) + 0.1 * (meant not in _english())
                 found[meant] = min(cost, found.get(meant, cost))
-        # Small words are so much commoner that any reading as one casts doubt on the others.
-        plain = min((cost for meant, cost in found.items() if self._is_small(meant)), default=9.0)
+        # A likelier reading casts doubt on the others, and so does any as a small word.
+        rivals = (cost - 0.3 * self._is_small(meant) for meant, cost in found.items())
+        bar = max(min(rivals, default=0.0) + 0.11, 0.1)
         for meant, cost in found.items():
-            if plain - 0.2 < cost < DOUBTFUL and not self._is_small(meant):
+            if bar < cost < DOUBTFUL and not self._is_small(meant):
                 found[meant] += DOUBTFUL
         if known:
             found[text] = 0.0
@@ -243,6 +244,9 @@ def _slips(typed: str) -> Iterator[tuple[str, float]]:
         if after:
             beside = {*before[-1:], *after[1:2]}
             near = bool(beside & _NEIGHBOURS.get(after[0], set()))
-            yield before + after[1:], _SLIP if near else _RARE_SLIP
+            yield (
+                before + after[1:],
+                _BOUNCE if after[0] in beside else _SLIP if near else _RARE_SLIP,
+            )
         if len(after) > 1:
             yield before + after[1] + after[0] + after[2:], _SLIP - 0.05

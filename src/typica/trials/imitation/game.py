@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from typica.storage.records import VERDICT, Record
+from typica.trials.plans import START
 
 PURPOSE = "imitation game"
-START, QUESTION, ANSWER, RESUME, VOID = "start", "question", "answer", "resume", "void"
+QUESTION, ANSWER, RESUME, VOID = "question", "answer", "resume", "void"
 PERSON, MACHINE = "person", "machine"
 
 

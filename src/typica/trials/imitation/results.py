@@ -9,7 +9,7 @@ from typing import Any
 from typica.base.files import PathLike
 from typica.base.wording import counted
 from typica.report.blocks import Block, Listing, Section, Text
-from typica.storage.records import VERDICT, Records
+from typica.storage.records import Records
 from typica.trials.imitation.game import MACHINE, PERSON, PURPOSE, Game, replay
 from typica.trials.plans import growth_remarks, stored_plan
 from typica.trials.scores import Outcome, Results, conversation_blocks
@@ -27,7 +27,7 @@ class ImitationResults(Results):
         with Records(path, PURPOSE, create=False) as records:
             self.path, self.plan = records.path, stored_plan(records)
             self.games = list(replay(records.read()).values())
-            self._growth = growth_remarks(records, VERDICT)
+            self._growth = growth_remarks(records)
         self.judged = [game for game in self.games if game.verdict]
         self.margin, self.planned = self.plan["margin"], self.plan["judges"] * self.plan["games"]
         self.title = f"{'Three' if self.plan['parties'] == 3 else 'Two'}-party Turing test"

@@ -20,7 +20,6 @@ from typica.trials.imitation.game import (
     PURPOSE,
     QUESTION,
     RESUME,
-    START,
     VOID,
     Game,
     apply,
@@ -28,7 +27,7 @@ from typica.trials.imitation.game import (
 )
 from typica.trials.imitation.machines import Entrant, Witness, entered
 from typica.trials.imitation.results import ImitationResults
-from typica.trials.plans import check_count, seats, settle_plan
+from typica.trials.plans import START, check_count, seats, settle_plan
 from typica.trials.statistics import check_margin
 
 LONGEST_REASON = 2000
@@ -137,6 +136,11 @@ class ImitationGame:
                     self._record(RESUME, game.name, {"lost": now - stopped, "at": now})
                     self._consult(game)
             self._check_finished()
+
+    def try_machines(self) -> None:
+        """Greet each machine once, so that a wrong address or key shows before anyone plays."""
+        for machine in self.machines.values():
+            machine.witness([])([], "Hello")
 
     def view(self, seat: str) -> dict[str, Any]:
         """Return all that `seat` may know. Its `phase` is ready, waiting, chat, verdict or done."""

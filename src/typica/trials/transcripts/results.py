@@ -55,7 +55,7 @@ class TranscriptResults(Results):
             self._texts = [own for r in records.read(TEXTS) for own in r.body["transcripts"]]
             self._dealt = {judge: own for r in records.read(PAIRS) for judge, own in r.body.items()}
             self._verdicts = records.read(VERDICT)
-            self._growth = growth_remarks(records, VERDICT)
+            self._growth = growth_remarks(records)
         self.margin, self.planned = self.plan["margin"], self.plan["judges"] * self.plan["pairs"]
 
     def rows(self) -> Iterator[dict[str, Any]]:

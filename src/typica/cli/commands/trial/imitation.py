@@ -60,6 +60,8 @@ def command(
             margin=margin,
             **endpoint.keywords(),
         ) as trial:
+            if not trial.finished.is_set():
+                trial.try_machines()
             trial.on_event = note
             host(serving(trial, **vars(hosting)), trial.finished, records, hosting)
     outputs.deliver(ImitationResults(records))
