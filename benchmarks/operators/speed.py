@@ -110,4 +110,6 @@ if __name__ == "__main__":
         grids = [(64, 64), (1024,), (128, 128)][: 2 if given.only else 3]
         rows = [row for grid in grids for row in fno_rows(grid)]
         print_table(["grid", "model", "inference ms", "training ms", "speed-up", "speed-up"], rows)
-        print_table(["GNO layer, one field on 4,000 points", "typica ms", "peer ms", "speed-up"], gno_rows())
+        print_table(
+            ["GNO, one field on 4,000 points", "typica ms", "peer ms", "speed-up"], gno_rows()
+        )

@@ -143,7 +143,8 @@ class RowReader:
         least = 1 + max(
             (i for i, n in enumerate(self.names) if not is_made_up(n)), default=width - 1
         )
-        rows, lines, broken = [], [], {}
+        rows: list[list[str]] = []
+        lines, broken = [], {}
         for line, text in enumerate(texts, first):
             row = self._split(text)
             if self.fresh and text.strip():

@@ -55,4 +55,4 @@ def quadrature_weights(points: ArrayLike, cells: ArrayLike | None = None) -> NDA
     edges, corners = points[cells[:, 1:]] - points[cells[:, :1]], cells.shape[1]
     volumes = np.sqrt(np.abs(np.linalg.det(edges @ edges.transpose(0, 2, 1))))
     shares = np.repeat(volumes / math.factorial(corners), corners)
-    return np.bincount(cells.ravel(), shares, len(points))
+    return np.bincount(cells.ravel(), shares, len(points)).astype(np.float64)

@@ -139,7 +139,7 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
             repr({k: v for k, v in self.get_params().items() if k not in free}).encode()
         )
         for array in inputs, outputs:
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         self.loss_curve_ = Training(
             network,
             loss_of,

@@ -49,7 +49,8 @@ class SpectralLayer(nn.Module):
         if len(grid) != len(self.highest):
             raise ValueError(f"expected {len(self.highest)} grid axes, got a grid of {grid}")
         basis = _basis(grid, self.highest, self.padding, fields.dtype, fields.device)
-        kernel, weight = self.kernel, self.local.weight
+        kernel: Tensor = self.kernel
+        weight: Tensor = self.local.weight
         if lifting is not None:
             kernel, weight = lifting.T @ kernel, weight @ lifting
         weight, bias = weight.to(fields.dtype), self.local.bias.to(fields.dtype)

@@ -50,7 +50,8 @@ class Training:
         start = saved = time.monotonic() - self.spent
         while self._progress(len(self.history)) < 1:
             order = np.random.default_rng([self.seed, len(self.history)]).permutation(self.samples)
-            batches, losses = torch.from_numpy(order).split(self.batch_size), []
+            batches = torch.from_numpy(order).split(self.batch_size)
+            losses: list[Tensor] = []
             for done, batch in enumerate(batches):
                 progress = self._progress(len(self.history) + (done + 0.5) / len(batches))
                 if progress >= 1 and losses:

@@ -67,7 +67,7 @@ class OperatorDeck(Deck):
                     interview = None
                     break
                 after = f"{cards[-1].key} {heard[-1]}" if cards else ""
-                cards.append(_Card(image, after, *proposal, list(interview.history)))
+                cards.append(_Card(image, after, proposal[0], proposal[1], list(interview.history)))
             if cards[-1].key not in said:
                 break
             heard.append(said[cards[-1].key])

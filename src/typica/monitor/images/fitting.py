@@ -122,8 +122,8 @@ def _cross_fit(
 
     def bank_without(left_out: int | None) -> PatchBank:
         rest = [i for i in range(len(folds)) if i != left_out]
-        rows, photos = (np.concatenate([parts[i] for i in rest]) for parts in (chosen, owners))
-        return PatchBank(rows, photos, seed)
+        rows = np.concatenate([chosen[i] for i in rest])
+        return PatchBank(rows, np.concatenate([owners[i] for i in rest]), seed)
 
     scores, medians = np.empty(len(patches)), []
     for position, fold in enumerate(folds):

@@ -62,7 +62,7 @@ class Surrogate:
         regressor = self.regressor
         guess = regressor.predict(x, points=points, output_shape=output_shape)
         findings = self.monitor.check(_traits(regressor, x, points))
-        truth = None if output_shape and np.shape(y) != guess.shape else y
+        truth = None if y is None or (output_shape and y.shape != guess.shape) else y
         return Prediction(
             x, guess, truth, regressor.points_ if points is None else points, findings
         )
@@ -77,7 +77,7 @@ def _traits(
         # Nearest points, since interpolation would give a two-valued field values it never had.
         for axis, size in enumerate(regressor.grid_, start=1):
             fields = fields.take(np.arange(size) * fields.shape[axis] // size, axis)
-        places = np.indices(regressor.grid_).reshape(len(regressor.grid_), -1).T
+        places: Any = np.indices(regressor.grid_).reshape(len(regressor.grid_), -1).T
     else:
         places = home
     from scipy.spatial import KDTree
@@ -89,7 +89,7 @@ def _traits(
     cuts = _REGIONS.get(places.shape[1], 1)
     cells = (places - places.min(axis=0)) * cuts // (np.ptp(places, axis=0) * 1.000001 + 1e-300)
     regions, region_of = np.unique(cells.astype(int), axis=0, return_inverse=True)
-    traits = {}
+    traits: dict[str, Fields] = {}
     for channel, values in enumerate(np.moveaxis(fields, -1, 0)):
         named = {
             "mean": values.mean(axis=1),

@@ -22,10 +22,10 @@ def marked_photo(photo: Path, question: Question, history: list[Turn]) -> bytes:
     shown = [name for name in named if question.region or name in question.names]
     for position, name in enumerate(shown):
         inset = 4 + 3 * position  # So that regions which share an edge stay apart.
-        left, top, right, bottom = named[name] * scale + [inset, inset, -inset, -inset]
+        left, top, right, bottom = scale * named[name] + [inset, inset, -inset, -inset]
         pen.rectangle([left, top, max(right, left), max(bottom, top)], outline=_NAMED, width=2)
         corner = left + 5, top + 3 + 20 * position
         pen.text(corner, name, _NAMED, font_size=18, stroke_width=2, stroke_fill="black")
     if question.region:
-        pen.rectangle((question.region * scale).tolist(), outline=_ASKED, width=4)
+        pen.rectangle((scale * question.region).tolist(), outline=_ASKED, width=4)
     return encoded(np.asarray(image), _SIDE)

@@ -25,7 +25,7 @@ class Vocabulary:
             kind for scene in scenes for kind in sorted({t.type for t in scene.things})
         )
         ranked = [kind for kind, _ in present.most_common()]
-        groups = {
+        groups: dict[str, tuple[str, ...]] = {
             kind: (kind,) for kind in ranked[:_MOST_TYPES] if present[kind] > 0.08 * len(scenes)
         }
         if len(ranked) > 2:  # Alone, each of the rarer types would always be a safe no.

@@ -16,6 +16,7 @@ Answers = NDArray[np.int8]
 
 _GRAZE = 0.05  # A box with less of itself in a region, and less of the region, may or may not show.
 _CLOSE = 0.02  # Of the image: differences this small settle no relation.
+_SIGNS = {True: 1, False: -1, None: 0}
 _REGION_AT = {region: position for position, region in enumerate(REGIONS)}
 
 
@@ -29,9 +30,7 @@ class Replay:
         self.boxes = np.array([thing.box for thing in things]).reshape(-1, 4)
         self.crowd = np.array([thing.crowd for thing in things], bool)
         self.attributes = {
-            name: np.array(
-                [{True: 1, False: -1}.get(t.attributes.get(name), 0) for t in things], np.int8
-            )  # type: ignore[arg-type]
+            name: np.array([_SIGNS[t.attributes.get(name)] for t in things], np.int8)
             for name in sorted({name for thing in things for name in thing.attributes})
         }
         self.relations = {
