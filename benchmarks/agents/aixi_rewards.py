@@ -12,13 +12,13 @@ from typica.trials.statistics import cluster_interval
 CYCLES = {  # To learn and to evaluate; rewards that vary more take longer to measure.
     "maze": (5000, 5000),
     "cheese": (20_000, 10_000),
-    "tiger": (50_000, 80_000),
+    "tiger": (50_000, 60_000),
     "extended-tiger": (50_000, 20_000),
     "grid": (20_000, 10_000),
     "rock-paper-scissors": (10_000, 20_000),
-    "kuhn-poker": (20_000, 30_000),
-    "tic-tac-toe": (50_000, 5000),
-    "pacman": (50_000, 5000),
+    "kuhn-poker": (20_000, 20_000),
+    "tic-tac-toe": (30_000, 4000),
+    "pacman": (30_000, 4000),
 }
 
 

@@ -31,7 +31,7 @@ class GameBattery:
     ----------
     games : iterable of str, optional
         Names from `DOMAINS`, and Gymnasium ids; by default all of `DOMAINS`.
-    sampled : int, default=40
+    sampled : int, default=80
         The number of fresh games, each played with both signs of its rewards.
     cycles : int, default=4000
         The moves in a run, of which the second half is scored.
@@ -45,7 +45,7 @@ class GameBattery:
         self,
         games: Iterable[str] | None = None,
         *,
-        sampled: int = 40,
+        sampled: int = 80,
         cycles: int = 4000,
         repeats: int = 4,
         seed: int = 0,

@@ -1,6 +1,7 @@
 """Results of tasks that were scored away from the computer, read from a table."""
 
 import math
+import unicodedata
 from typing import Any, NamedTuple
 
 from typica.base.errors import InputError
@@ -22,14 +23,21 @@ class Outcome(NamedTuple):
     """1 where a higher score is better, and -1 where a lower one is."""
 
 
+def name_key(name: str) -> str:
+    """Return what the spellings of one task or player have in common."""
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
+
+
 def read_outside(source: Any, **reading: Any) -> list[Outcome]:
     """Read the columns task, player, kind and score, and optionally better."""
     table = read_table(source, ReadOptions(**reading))
     task, player, kind, score = (
         table.find(name, "outside results") for name in ("task", "player", "kind", "score")
     )
-    if table.notes:
-        raise InputError(f"{table.notes[0].removesuffix(', and is left out.')} Mend the table.")
+    for remark in table.notes:
+        cause, broken, _ = remark.partition(", and is left out.")
+        if broken:  # A lost row could be the one person who did better.
+            raise InputError(f"{cause}. Mend or remove that line.")
     better = match_names(["better"], table.names).get("better")
 
     def cells(column: str) -> list[str]:
@@ -53,8 +61,8 @@ def read_outside(source: Any, **reading: Any) -> list[Outcome]:
             raise refuse(row, kind, "person or agent")
         if not math.isfinite(scores[row]):
             raise refuse(row, score, "a number")
-        what = spelled.setdefault((task, what.casefold()), what)
-        who = spelled.setdefault((player, who.casefold()), who)
+        what = spelled.setdefault((task, name_key(what)), what)
+        who = spelled.setdefault((player, name_key(who)), who)
         if better and way:
             direction = _DIRECTIONS.get(way.lower(), 0)
             if not direction or directions.setdefault(what, direction) != direction:

@@ -18,7 +18,7 @@ from typica.storage.records import Records
 from typica.trials.export import export_records
 from typica.trials.games.catalogue import SAMPLED
 from typica.trials.games.levels import Level, Standing, level_of, standing
-from typica.trials.games.outside import read_outside
+from typica.trials.games.outside import name_key, read_outside
 from typica.trials.games.runs import AGENT, MOVE, PERSON, PURPOSE, RUN, START, Run
 
 if TYPE_CHECKING:
@@ -110,8 +110,8 @@ class Results:
     def entrants(self) -> list[str]:
         """`agents`, and those that only did outside tasks."""
         names = [*self.agents, *(row.player for row in self.outside if row.kind == AGENT)]
-        first = {name.casefold(): name for name in reversed(names)}
-        return list(dict.fromkeys(first[name.casefold()] for name in names))
+        first = {name_key(name): name for name in reversed(names)}
+        return list(dict.fromkeys(first[name_key(name)] for name in names))
 
     def units(self, agent: str, measure: str = "score") -> Units:
         """Return each unit's "score", "reward" or "curve" of scores."""
@@ -176,7 +176,7 @@ class Results:
             titles.setdefault(key, title)
             if kind == PERSON:
                 tasks[key][0][player].append(result)
-            elif player.casefold() == agent.casefold():
+            elif name_key(player) == name_key(agent):
                 tasks[key][1].append(result)
         return [
             standing(

@@ -18,7 +18,7 @@ def run(
     *,
     agents: Annotated[list[str] | None, Parameter(name="--agent")] = None,
     games: Games = None,
-    sampled: int = 40,
+    sampled: int = 80,
     cycles: int = 4000,
     repeats: int = 4,
     seed: int = 0,
