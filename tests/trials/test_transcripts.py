@@ -37,6 +37,11 @@ def test_an_unclear_transcript_is_explained(tmp_path, text, message):
         read(str(path))
 
 
+def test_a_terminals_colours_are_dropped(tmp_path):
+    (path := tmp_path / "t.txt").write_text("Q: Well?\n\x1b[32mA: Fine.\x1b[0m\n")
+    assert read(str(path)) == [("Well?", "Fine.")]
+
+
 def test_typing_is_evened_out():
     assert (
         tidied("i’m  fine , i think. you")

@@ -22,6 +22,7 @@ _SPEECH = re.compile(
 )
 _ASKERS = re.compile(r"(interviewer|judge|doctor|dr|psychiatrist|therapist|you|user|q|question)\b")
 _ANSWERERS = re.compile(r"(patient|witness|subject|interviewee|assistant|a|answer)\b")
+_UNSEEN = re.compile(r"\x1b\[[0-9;]*[A-Za-z]|\x00")  # A terminal's colours, and padding.
 _TRACE = "    | "  # What `typica chat --trace` puts before the state.
 
 
@@ -93,6 +94,7 @@ def read(path: str) -> list[tuple[str, str]]:
     name, text = display_name(path), read_text(path)
     if len(text) > MOST_CHARACTERS:
         raise InputError(f"{name}: a transcript holds at most {MOST_CHARACTERS:,} characters.")
+    text = _UNSEEN.sub("", text)
     lines = [" ".join(line.split()) for line in text.splitlines() if not line.startswith(_TRACE)]
     speech = [_SPEECH.fullmatch(line) for line in lines]
     labels = [match[1].strip().casefold() if match else "" for match in speech]
