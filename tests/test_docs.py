@@ -1,6 +1,7 @@
 """The Python examples of each page run, in order, as a reader would type them."""
 
 import re
+import runpy
 from pathlib import Path
 
 import pytest
@@ -25,3 +26,8 @@ def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(), flags=re.DOTALL)
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", prose)
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_api_reference_is_current():
+    reference = runpy.run_path(str(ROOT / "docs" / "make_api.py"))["reference"]
+    assert (ROOT / "docs" / "api.md").read_text() == reference(), "run python docs/make_api.py"

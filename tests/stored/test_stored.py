@@ -1,0 +1,30 @@
+"""Files as released must open in every later release, and give the same results."""
+
+import json
+import runpy
+import shutil
+from pathlib import Path
+
+import pytest
+
+import typica
+from typica.monitor.learning import KINDS
+from typica.storage.records import Records
+
+HERE = Path(__file__).parent
+results = runpy.run_path(str(HERE / "cases.py"))["results"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_released_model_gives_its_results(kind):
+    found, expected = results(kind), json.loads((HERE / f"{kind}.json").read_text())
+    assert found["strangeness"] == pytest.approx(expected["strangeness"], rel=2e-3, abs=1e-3)
+    assert found["p_value"] == pytest.approx(expected["p_value"], abs=0.03)
+
+
+def test_released_verdicts_still_teach_a_model(tmp_path):
+    path = shutil.copy(HERE / "table.verdicts", tmp_path)
+    with Records(path, "review", create=False) as records:
+        assert [record.body["choice"] for record in records.read()] == ["fault"]
+    refined = typica.load(HERE / "table.typica").refine(path)
+    assert refined.check({"x": [9.0], "y": [0.0], "site": ["b"]}).table["flagged"][0]
