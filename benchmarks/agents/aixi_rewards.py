@@ -12,8 +12,8 @@ from typica.trials.statistics import cluster_interval
 CYCLES = {  # To learn and to evaluate; rewards that vary more take longer to measure.
     "maze": (5000, 5000),
     "cheese": (20_000, 10_000),
-    "tiger": (50_000, 60_000),
-    "extended-tiger": (50_000, 20_000),
+    "tiger": (200_000, 150_000),
+    "extended-tiger": (150_000, 40_000),
     "grid": (20_000, 10_000),
     "rock-paper-scissors": (10_000, 20_000),
     "kuhn-poker": (20_000, 20_000),
