@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import time
 from pathlib import Path
 
 import httpx
@@ -93,6 +94,17 @@ def review(path):
     os.remove("new.csv")
 
 
+def imitation(path):
+    """Play one game of ELIZA against a scripted stand-in for the person."""
+    with typica.trials.ImitationGame("eliza", path, beat=0) as trial:
+        trial.join("judge 1"), trial.join("person 1")
+        trial.ask("judge 1", "How are you?")
+        trial.answer("person 1", "fine")
+        while (answer := trial.view("judge 1")["chats"]["A"][0][1]) is None:
+            time.sleep(0.01)
+        trial.decide("judge 1", "A" if answer == "fine" else "B", confidence=80)
+
+
 if __name__ == "__main__":
     os.chdir(HERE)
     for kind in KINDS:
@@ -101,3 +113,5 @@ if __name__ == "__main__":
             Path(f"{kind}.json").write_text(json.dumps(results(kind)) + "\n")
     if not Path("table.verdicts").exists():
         review("table.verdicts")
+    if not Path("imitation.trial").exists():
+        imitation("imitation.trial")

@@ -28,3 +28,9 @@ def test_released_verdicts_still_teach_a_model(tmp_path):
         assert [record.body["choice"] for record in records.read()] == ["fault"]
     refined = typica.load(HERE / "table.typica").refine(path)
     assert refined.check({"x": [9.0], "y": [0.0], "site": ["b"]}).table["flagged"][0]
+
+
+def test_a_released_trial_keeps_its_games(tmp_path):
+    path = shutil.copy(HERE / "imitation.trial", tmp_path)
+    with typica.trials.ImitationGame("eliza", path, beat=0) as trial:
+        assert trial.view("judge 1")["right"] == [True]

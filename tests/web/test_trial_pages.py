@@ -44,8 +44,10 @@ def test_a_game_outlives_a_reload_a_dropped_connection_and_a_restart(browser, tm
         expect(person.locator("#text-judge")).to_have_value(MARKUP)
         process.send_signal(signal.SIGKILL)
         process.wait()
-    person.click("#send")
+    # The banner moves the button, so a click that raced with it could miss.
     expect(person.locator("#trouble")).to_contain_text("keeps trying")
+    person.click("#send")
+    expect(person.locator("#status")).to_have_text("Sending…")
     with command(tmp_path, 2, *arguments) as (process, again):
         assert again == links
         expect(judge.locator("#chats")).to_contain_text(MARKUP)
