@@ -1,5 +1,6 @@
 """The degree of a polynomial, chosen by the length of the message that sends it and the data."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -132,7 +133,7 @@ def _shared_bits(variances: Floats, count: int) -> tuple[Floats, Floats]:
     """Bits for the degree, mean and noise; and for the data, given parameters that were rounded."""
     mean_and_noise = np.log2(count * variances[0] / variances) / 2 + np.log2(count) / 2
     # The unbiased variance already allows for the half nat that each rounded parameter loses.
-    data = count / 2 * np.log2(2 * np.pi * np.e * variances)
+    data = count / 2 * np.log2(2 * np.pi * math.e * variances)
     return np.log2(len(variances)) + np.maximum(mean_and_noise, 0), data
 
 
@@ -159,7 +160,7 @@ def _message_length(energies: Floats, variances: Floats, count: int) -> tuple[Fl
     degrees = np.arange(1, len(variances))
     signal = np.cumsum(energies) / (degrees * variances[1:])
     width = np.maximum(signal, count)  # No narrower than the information in one point.
-    model[1:] += degrees / 2 * (np.log2(width) + (signal / width - 1) * np.log2(np.e))
+    model[1:] += degrees / 2 * (np.log2(width) + (signal / width - 1) * np.log2(math.e))
     model[1:] += np.log2(np.pi * degrees) / 2  # What the lattice of estimates loses.
     return model, data
 
