@@ -136,3 +136,13 @@ def test_text_among_numbers_is_a_finding_unless_it_is_the_plants_word_for_a_gap(
 def test_hopeless_input_is_refused(good, message):
     with pytest.raises(InputError, match=message):
         typica.learn(good, "table")
+
+
+@pytest.mark.parametrize("name", ["^a.*$", "*", "reason"])
+def test_a_name_is_never_a_pattern_or_one_of_ours(name, tmp_path):
+    monitor = typica.learn(pl.DataFrame({name: np.random.default_rng(0).normal(size=50)}))
+    (tmp_path / "new.csv").write_text(f"{name}\n99\n")
+    findings = monitor.check(tmp_path / "new.csv", with_columns=True)
+    findings.save(tmp_path / "out.csv")
+    assert findings.table["reason"][0].split()[:2] == [name, "99"]
+    assert findings.table.row(0)[-1] == "99"

@@ -105,6 +105,8 @@ def distinct_names(cells: Iterable[object]) -> list[str]:
     repeats: dict[str, int] = {}
     for position, cell in enumerate(cells):
         name = base = " ".join(str(cell).split()) or made_up_name(position)
+        if name == "*" or (name[0], name[-1]) == ("^", "$"):  # Polars would take it as a pattern.
+            name = base = f"{name} "
         while name in names:
             repeats[base] = repeats.get(base, 1) + 1
             name = f"{base} ({repeats[base]})"

@@ -17,8 +17,9 @@ def from_memory(table: Any) -> Chunk:
     if isinstance(table, pl.Series) or (pandas and isinstance(table, pandas.Series)):
         table = table.to_frame()
     if isinstance(table, pl.DataFrame):
-        names = distinct_names(table.columns)
-        return Chunk(table.rename(dict(zip(table.columns, names, strict=True))))
+        frame = table.clone()
+        frame.columns = distinct_names(table.columns)
+        return Chunk(frame)
     if pandas and isinstance(table, pandas.DataFrame):
         return _from_pandas(table, pandas)
     if isinstance(table, dict):
