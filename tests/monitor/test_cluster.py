@@ -4,12 +4,15 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import dask.dataframe as dd
 import distributed
 import numpy as np
 import polars as pl
 import pytest
+from PIL import Image
+from polars.testing import assert_frame_equal
 
 import typica
 from typica import InputError
@@ -127,3 +130,15 @@ def test_bad_input_and_output_are_named(client, job, tmp_path):
         monitor.check(tmp_path, scheduler=client)
     with pytest.raises(InputError, match="holds other files"):
         monitor.check(folder, scheduler=client, output=folder)
+
+
+def test_photos_equal_one_process(client, tmp_path):
+    stored = Path(__file__).parent.parent / "stored"
+    monitor = typica.load(stored / "images.typica")
+    monitor.normal.backbone.name = str(stored / "backbone")
+    for number in range(34):
+        (folder := tmp_path / "photos" / f"line {number // 32}").mkdir(parents=True, exist_ok=True)
+        pixels = np.random.default_rng(number).integers(100, 140 + number, (32, 32), np.uint8)
+        Image.fromarray(pixels).save(folder / f"{number}.png")
+    found = monitor.check(tmp_path / "photos", scheduler=client, output=tmp_path / "out").table
+    assert_frame_equal(found, monitor.check(tmp_path / "photos").table, rel_tol=0.01, abs_tol=1e-3)
