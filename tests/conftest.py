@@ -1,5 +1,7 @@
 import os
+import resource
 import shutil
+from contextlib import contextmanager
 
 # Test processes run side by side, so none should claim every core for its matrix products.
 for library in ("OPENBLAS", "MKL"):
@@ -48,6 +50,22 @@ def typica_cli(capsys, monkeypatch, tmp_path):
         return status, *capsys.readouterr()
 
     return call
+
+
+@pytest.fixture
+def full_disk():
+    """Within `with full_disk(room)`, no file grows past `room` bytes. Warm the kernels first."""
+
+    @contextmanager
+    def limited(room=200):
+        before = resource.getrlimit(resource.RLIMIT_FSIZE)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, before[1]))
+        try:
+            yield
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, before)
+
+    return limited
 
 
 @pytest.fixture(scope="module")
