@@ -16,10 +16,12 @@ def saved(pumps, tmp_path):
     return monitor, tmp_path / "m.typica"
 
 
-def rewrite_index(path, change):
+def rewrite_index(path, change, sealed=False):
     with zipfile.ZipFile(path) as archive:
         entries = {name: archive.read(name) for name in archive.namelist()}
     entries["model.json"] = json.dumps(json.loads(entries["model.json"]) | change)
+    if not sealed:
+        del entries["checksums.json"]
     with zipfile.ZipFile(path, "w") as archive:
         for name, data in entries.items():
             archive.writestr(name, data)
@@ -61,6 +63,8 @@ def test_a_flipped_byte_is_caught_or_harmless(saved, pumps):
             lambda path: rewrite_index(path, {"model": {"class": "os.system", "state": {}}}),
             "holds 'os.system'",
         ),
+        (lambda path: rewrite_index(path, {"model": {"class": "fusion.X", "state": {}}}), "holds"),
+        (lambda path: rewrite_index(path, {"arrays": 3}, sealed=True), "model.json was changed"),
         (lambda path: storage.save([1], path), "holds a list"),
         (lambda path: path.unlink(), "no such model file"),
     ],

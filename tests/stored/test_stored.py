@@ -1,18 +1,22 @@
 """Files as released must open in every later release, and give the same results."""
 
 import json
+import re
 import runpy
 import shutil
+import zipfile
 from pathlib import Path
 
 import pytest
 
 import typica
 from typica.monitor.learning import KINDS
+from typica.storage.classes import stored_names
 from typica.storage.records import Records
 
 HERE = Path(__file__).parent
 results = runpy.run_path(str(HERE / "cases.py"))["results"]
+methods = runpy.run_path(str(HERE / "methods.py"))
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -20,6 +24,18 @@ def test_a_released_model_gives_its_results(kind):
     found, expected = results(kind), json.loads((HERE / f"{kind}.json").read_text())
     assert found["strangeness"] == pytest.approx(expected["strangeness"], rel=2e-3, abs=1e-3)
     assert found["p_value"] == pytest.approx(expected["p_value"], abs=0.03)
+
+
+@pytest.mark.parametrize("name", methods["CASES"])
+def test_a_released_method_gives_its_results(name):
+    expected = json.loads((HERE / "methods" / "results.json").read_text())[name]
+    assert methods["results"](name) == pytest.approx(expected, rel=2e-3, abs=1e-3)
+
+
+def test_every_class_that_can_be_stored_is_in_a_released_file():
+    indexes = (zipfile.Path(path, "model.json").read_text() for path in HERE.rglob("*.typica"))
+    pinned = {name for index in indexes for name in re.findall(r'"class": "([^"]+)"', index)}
+    assert set(stored_names()) == pinned
 
 
 def test_released_verdicts_still_teach_a_model(tmp_path):

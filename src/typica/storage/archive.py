@@ -21,7 +21,7 @@ from typica.storage.tree import flatten, rebuild
 FORMAT_VERSION = 1
 Stored = TypeVar("Stored")
 
-_INDEX = "model.json"
+_INDEX, _SEAL = "model.json", "checksums.json"
 _ALIGNMENT = 64
 _HEADER, _ZIP64_FIELD, _PADDING_FIELD = 30, 20, 0xD935  # Two sizes and an id of the zip format.
 _LONGEST_NPY_HEADER = 2**16 + 10
@@ -58,6 +58,20 @@ def save(model: object, path: PathLike, inputs: Iterable[PathLike] = ()) -> None
             info = _aligned(f"{position}.npy", archive.start_dir)
             with archive.open(info, "w", force_zip64=True) as entry:
                 np.lib.format.write_array(entry, array, version=(1, 0), allow_pickle=False)
+        archive.writestr(zipfile.ZipInfo(_SEAL), json.dumps(_checksums(archive)))
+
+
+def _checksums(archive: zipfile.ZipFile) -> dict[str, int]:
+    return {entry.filename: entry.CRC for entry in archive.infolist() if entry.filename != _SEAL}
+
+
+def _check_seal(archive: zipfile.ZipFile) -> None:
+    """A zip program renews the checksum of an edited entry, and kernels trust what they are given."""
+    if _SEAL in archive.namelist():
+        found = _checksums(archive)
+        for name, checksum in json.loads(archive.read(_SEAL)).items():
+            if found.get(name) != checksum:
+                raise ValueError(f"its {name} was changed")
 
 
 def _aligned(name: str, offset: int) -> zipfile.ZipInfo:
@@ -94,6 +108,7 @@ def load(
                     raise foreign
                 if index["version"] > FORMAT_VERSION:
                     raise _newer(path, f"format {index['version']}")
+                _check_seal(archive)
                 mapped = mmap and memory_maps.mmap(file.fileno(), 0, access=memory_maps.ACCESS_COPY)
                 arrays = [
                     _read(archive, f"{i}.npy", mapped, verify) for i in range(index["arrays"])

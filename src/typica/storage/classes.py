@@ -30,8 +30,6 @@ _PACKAGES = (
     "similarity",
     "rules",
     "induction",
-    "registration",
-    "fusion",
     "summary",
     "phonetics",
 )
@@ -58,6 +56,10 @@ def name_of(cls: type) -> str:
         f"A model file cannot hold a {cls.__module__}.{cls.__qualname__}, since it names only "
         "typica's own classes. Use one of those, or keep the model in memory."
     )
+
+
+def stored_names() -> list[str]:
+    return [f"{package}.{name}" for package in _PACKAGES for name in _listed(package)]
 
 
 def class_named(name: str) -> type:
