@@ -70,3 +70,9 @@ def test_outputs_never_replace_what_was_read(pumps, tmp_path):
     ):
         with pytest.raises(typica.InputError, match="also an input"):
             write(path)
+
+
+def test_a_flat_array_is_one_row_unless_the_model_has_one_column():
+    good = np.random.default_rng(0).normal(size=(200, 3))
+    assert typica.learn(good).check(np.array([0, 99, 0])).table["flagged"].to_list() == [True]
+    assert len(typica.learn(good[:, 0], "table").check(np.array([0, 99, 0]))) == 3

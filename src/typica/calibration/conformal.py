@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from typica.base.errors import InputError
+from typica.base.progress import report_progress
 from typica.calibration.tail import Floats, few, fit_tail, surprise_beyond, tail_size
 
 SMALLEST_P = 1e-15
@@ -102,8 +103,15 @@ def items_needed(rate: float) -> int:
     return math.ceil(1 / rate - 1e-9) - 1
 
 
-def folds(count: int) -> Iterator[NDArray[np.bool_]]:
-    """Yield held-out masks over `count` shuffled items: more folds where items are scarce."""
+def folds(count: int, task: str | None = None) -> Iterator[NDArray[np.bool_]]:
+    """Yield held-out masks over `count` shuffled items: more folds where items are scarce.
+
+    With a `task`, progress is reported under that name.
+    """
     parts = min(count, 10 if count < 1000 else 5)
     for part in range(parts):
+        if task:
+            report_progress(task, part, parts)
         yield np.arange(count) % parts == part
+    if task:
+        report_progress(task, parts, parts)

@@ -110,9 +110,8 @@ def _assemble(parts: pl.DataFrame, day_first: bool) -> pl.Series:
         .then(whole("hour"))
         .otherwise(whole("hour") % 12 + 12 * (half == "p"))
     )
-    zone = (60 * whole("zone_hour") + whole("zone_minute")) * pl.when(sign="-").then(-1).otherwise(
-        1
-    )
+    sign = pl.when(sign="-").then(-1).otherwise(1)
+    zone = sign * (60 * whole("zone_hour") + whole("zone_minute"))
     seconds = 60 * (60 * hour + whole("minute") - zone) + whole("second")
     micro = pl.col("fraction").str.pad_end(6, "0").str.head(6).cast(pl.Int64).fill_null(0)
     valid = (whole("hour") <= 24) & (whole("minute") < 60) & (whole("second") <= 60)

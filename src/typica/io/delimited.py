@@ -140,9 +140,8 @@ class _Reader:
             nonlocal ran_out
             while waiting:
                 yield waiting.popleft()
-                if (
-                    not waiting
-                ):  # The reader wants more, so a quoted cell goes on in the next block.
+                # The reader wants more, so a quoted cell goes on in the next block.
+                if not waiting:
                     waiting.extend(_lines(next(self.blocks, b"")))
             ran_out = True
 
@@ -152,7 +151,7 @@ class _Reader:
         while waiting:
             row = next(reader)
             line, self.line = self.line, first_line + reader.line_num
-            if not "".join(row).strip():
+            if "".join(row).strip() in ("", "```"):  # A table pasted from Markdown ends so.
                 continue
             if ran_out or len(row) < self.least_fields or "".join(row[width:]).strip():
                 if ran_out or self.line - line > 1:

@@ -141,10 +141,8 @@ def _document(document: Any, name: str, options: ReadOptions, wanted: Wanted) ->
         names, named, start = find_layout(sample, options.header, wanted.names)
         found = [dict(zip(names, r, strict=True)) if len(r) == len(names) else None for r in rows]
         chunk = _objects(found[start:], range(start + 1, len(rows) + 1), name)
-        chunk.named, chunk.broken = (
-            named,
-            dict.fromkeys(chunk.broken, "has the wrong number of fields"),
-        )
+        chunk.named = named
+        chunk.broken = dict.fromkeys(chunk.broken, "has the wrong number of fields")
         yield chunk
 
 

@@ -12,33 +12,15 @@ from typica.io.dates import AmbiguousDatesError
 from typica.io.table import Table
 
 _ID_WORDS = {
-    "id",
-    "uuid",
-    "guid",
-    "key",
-    "serial",
-    "index",
-    "idx",
-    "no",
-    "nr",
-    "sn",
-    "#",
-    "unnamed",
+    *("id", "uuid", "guid", "key", "serial"),
+    *("index", "idx", "no", "nr", "sn", "#", "unnamed"),
 }
 _ROW_WORDS = {"row", "record", "sample", "seq", "sequence", "number", "ticket", "order", "item"}
 _RUN_WORDS = {"batch", "lot", "run", "job", "session", "cycle", "order"}
 _CODE_WORDS = {"code", "zip", "zipcode", "postcode", "sku"}
 TIME_WORDS = {
-    "time",
-    "timestamp",
-    "datetime",
-    "date",
-    "ts",
-    "epoch",
-    "t",
-    "elapsed",
-    "day",
-    "zeit",
+    *("time", "timestamp", "datetime", "date"),
+    *("ts", "epoch", "t", "elapsed", "day", "zeit"),
 }
 
 

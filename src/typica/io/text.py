@@ -94,9 +94,7 @@ def detect_encoding(data: bytes) -> str:
 
 def decoder_for(encoding: str) -> codecs.IncrementalDecoder:
     try:
-        (
-            "".encode(encoding) + b" ".decode(encoding, "ignore").encode()
-        )  # Refuses byte-to-byte codecs.
+        b" ".decode(encoding, "ignore")  # Refuses codecs that are not for text, such as base64.
         return codecs.getincrementaldecoder(encoding)()
     except LookupError:
         raise InputError(f"Unknown encoding {encoding!r}. Try utf-8, utf-16 or cp1252.") from None

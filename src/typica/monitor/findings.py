@@ -62,8 +62,7 @@ class Findings:
             strangest.append(_strangest(batch, widest))
             if len(strangest) > 1:
                 strangest = [_strangest(pl.concat(strangest, how="diagonal_relaxed"), widest)]
-            passing = [n for n in batch.columns if n.startswith(INTERNAL) and n != DRIVER]
-            self._spool.append(batch.drop(passing))
+            self._spool.append(without_details(batch))
 
         self._small = np.sort(np.concatenate(small))
         standouts = discovery_cutoff(self._small, len(self), false_discoveries or STANDOUT_RATE)
@@ -151,6 +150,11 @@ class Findings:
 
     def _repr_html_(self) -> str:
         return report.notebook_html(self.page())
+
+
+def without_details(batch: pl.DataFrame) -> pl.DataFrame:
+    """Drop the columns that only the report's few strangest items need."""
+    return batch.drop([n for n in batch.columns if n.startswith(INTERNAL) and n != DRIVER])
 
 
 def as_findings(batch: pl.DataFrame, cutoff: float, trim_incidents: bool) -> pl.DataFrame:

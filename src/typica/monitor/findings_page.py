@@ -54,13 +54,7 @@ def _verdict(findings: "Findings") -> Verdict:
             f"and seldom more than {findings.most_by_chance:,}."
         ]
         if flagged:
-            stand = (
-                "None stands"
-                if not standouts
-                else "1 stands"
-                if standouts == 1
-                else f"{standouts:,} stand"
-            )
+            stand = {0: "None stands", 1: "1 stands"}.get(standouts, f"{standouts:,} stand")
             remarks.insert(0, f"{stand} out clearly once the size of the batch is allowed for.")
     headline = f"{flagged:,} of {batch} flagged"
     if flagged and findings.incidents is not None:

@@ -97,23 +97,26 @@ def learn(
         seed=seed,
     )
     examples.head_only = all(map(os.path.isfile, examples.files))
-    package, why = _choose_kind(kind, examples)
-    if not package.__name__.endswith("table"):  # Only a table can be sampled as it streams by.
+    kind, why = _choose_kind(kind, examples)
+    if kind != "table":  # Only a table can be sampled as it streams by.
         examples.head_only = False
         if "table" in vars(examples) and not examples.table.complete:
             del examples.table
-    if not package.__name__.endswith("images"):
-        examples.refuse(package.__name__.rpartition(".")[2], "backbone", "align")
-    return Monitor(package.learn(examples), examples.false_alarms, why, examples.files)
+    if kind != "images":
+        examples.refuse(kind, "backbone", "align")
+    return Monitor(_package(kind).learn(examples), examples.false_alarms, why, examples.files)
 
 
-def _choose_kind(kind: str | None, examples: Examples) -> tuple[Any, str]:
-    if kind is not None and kind.lower() not in KINDS:
+def _package(kind: str) -> Any:
+    return importlib.import_module(f"typica.monitor.{kind}")
+
+
+def _choose_kind(kind: str | None, examples: Examples) -> tuple[str, str]:
+    """Return the kind and, unless the user named it, why it is that one."""
+    if kind is None:
+        claims = ((name, _package(name).claims(examples)) for name in KINDS)
+        return next((name, why) for name, why in claims if why is not None)
+    if kind.lower() not in KINDS:
         hint = did_you_mean(kind, KINDS) or f" The kinds are {listed(KINDS, len(KINDS))}."
         raise InputError(f"Unknown kind {quoted(kind)}.{hint}")
-    for name in [kind.lower()] if kind else KINDS:
-        package = importlib.import_module(f"typica.monitor.{name}")
-        why = "" if kind else package.claims(examples)
-        if why is not None:
-            break
-    return package, why or ""
+    return kind.lower(), ""

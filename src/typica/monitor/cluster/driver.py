@@ -76,18 +76,9 @@ def check_on_cluster(
         gathered = _Gathered(monitor.kind, iter(parts))
         findings = Findings(monitor.normal, gathered, spool=parts, **settings)
         findings.drivers  # noqa: B018  # Tallied now, from a column that the final parts lack.
+        batch = gathered.blank, findings.cutoff, findings.trims_incidents
         tasks = [
-            _submit(
-                client,
-                i,
-                worker.finish,
-                folder,
-                key,
-                gathered.blank,
-                findings.cutoff,
-                findings.trims_incidents,
-                before,
-            )
+            _submit(client, i, worker.finish, folder, key, *batch, before)
             for i, (key, before) in enumerate(zip(keys, gathered.incidents_before, strict=True))
         ]
         _wait(distributed, client, tasks, "Writing")

@@ -5,6 +5,7 @@ import os
 import posixpath
 import secrets
 from collections.abc import Collection, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import polars as pl
@@ -53,10 +54,10 @@ def expand(source: Any, endings: Collection[str] | None) -> list[str]:
     return list(dict.fromkeys(files))
 
 
-def read_part(name: str, columns: list[str] | None = None) -> pl.DataFrame:
+def read_part(name: str) -> pl.DataFrame:
     system, path = locate(name)
     with system.open(path, "rb") as file:
-        return pl.read_parquet(file, columns=columns)
+        return pl.read_parquet(file)
 
 
 class Folder:
@@ -73,7 +74,6 @@ class Folder:
             raise InputError(f"{name}: this folder holds other files. Name an empty or a new one.")
         if set(present) & {locate(file)[1] for file in inputs}:
             raise InputError(f"{name}: this folder holds an input. Name another for the findings.")
-        system.makedirs(f"{path}/{_UNFINISHED}", exist_ok=True)
 
     def unfinished(self, key: str) -> str:
         return f"{self.name}/{_UNFINISHED}/{key}"
@@ -87,6 +87,7 @@ class Folder:
 
     def write(self, frame: pl.DataFrame, key: str, compression: Any) -> None:
         system, scratch = locate(self.unfinished(secrets.token_hex(8)))
+        system.makedirs(posixpath.dirname(scratch), exist_ok=True)
         with system.open(scratch, "wb") as file:
             frame.write_parquet(file, compression=compression)
         system.mv(scratch, locate(self.unfinished(key))[1])
@@ -94,10 +95,22 @@ class Folder:
     def publish(self, keys: Sequence[str]) -> list[str]:
         """Replace any earlier findings by these, and clear the work in progress away."""
         system, path = locate(self.name)
-        for earlier in system.ls(path, detail=False):
-            if fnmatch.fnmatch(posixpath.basename(earlier), _PART):
-                system.rm_file(earlier)
+        moves = [
+            (earlier, f"{path}/{_UNFINISHED}/{secrets.token_hex(8)}")
+            for earlier in system.ls(path, detail=False)
+            if fnmatch.fnmatch(posixpath.basename(earlier), _PART)
+        ]
         for position, key in enumerate(keys):
-            system.mv(locate(self.unfinished(key))[1], locate(self.part(position))[1])
+            moves.append((locate(self.unfinished(key))[1], locate(self.part(position))[1]))
+        with ExitStack() as undo:  # Ctrl-C must not leave some of the parts, or a mix of two runs.
+            for start, end in moves:
+                undo.callback(_move_back, system, start, end)
+                system.mv(start, end)
+            undo.pop_all()
         system.rm(f"{path}/{_UNFINISHED}", recursive=True)
         return [self.part(position) for position in range(len(keys))]
+
+
+def _move_back(system: Any, start: str, end: str) -> None:
+    if not system.exists(start):
+        system.mv(end, start)

@@ -10,8 +10,8 @@ import polars as pl
 from distributed import WorkerPlugin
 
 from typica.monitor.cluster.places import Folder, is_url, locate, read_part
-from typica.monitor.findings import as_findings
-from typica.monitor.kind import DRIVER, INTERNAL, Request
+from typica.monitor.findings import as_findings, without_details
+from typica.monitor.kind import Request
 from typica.monitor.monitor import Monitor, load
 
 _MONITORS: dict[str, Monitor] = {}
@@ -48,10 +48,9 @@ def score(model: str, request: Request, source: Any) -> pl.DataFrame:
         given = source
         if isinstance(source, Files):
             given = [_fetched(place, f"{scratch}/{i}") for i, place in enumerate(source.places)]
-        batches = [
-            batch.drop([n for n in batch.columns if n.startswith(INTERNAL) and n != DRIVER])
-            for batch in normal.inspect(replace(request, source=given)).batches()
-        ]
+        batches = list(
+            map(without_details, normal.inspect(replace(request, source=given)).batches())
+        )
     frame = pl.concat(batches, how="diagonal_relaxed")
     if isinstance(source, Files):
         frame = frame.with_columns(pl.col("file").replace(given, source.names))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -29,6 +30,10 @@ _TEXT, _MOST_NEIGHBORS, _MOST_COLUMNS = INTERNAL + "text ", 5, 6
 
 class CaseInspection(TableInspection):
     """Also keeps the spelling of categories, and shows several nearest good rows."""
+
+    @cached_property
+    def _indexes(self) -> dict[int, NeighborIndex]:
+        return {}
 
     def judge(self, chunk: Chunk, names: dict[str, str], before: int) -> pl.DataFrame:
         batch = super().judge(chunk, names, before)
@@ -75,7 +80,7 @@ class CaseInspection(TableInspection):
 
     def _nearest(self, position: int, values: Floats) -> list[int]:
         group = self.normal.groups[position]
-        indexes = vars(self).setdefault("_indexes", {})
+        indexes = self._indexes
         if position not in indexes:
             indexes[position] = NeighborIndex(group.model.encoding.transform(bounded(group.good)))
         encoded = group.model.encoding.transform(bounded(values[None]))

@@ -14,7 +14,7 @@ from typica.io.chunk import Chunk
 from typica.io.dates import parse_dates
 from typica.io.numbers import parse_numbers
 from typica.io.table import Table
-from typica.monitor.table.features import UNSEEN, Feature
+from typica.monitor.table.features import FAR_DATES, UNSEEN, Feature
 
 _DAY = 86_400e6
 _WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
@@ -84,7 +84,7 @@ class DateColumn:
         first, last = np.quantile(known, [0.02, 0.98]) if len(known) else (0.0, 0.0)
         slack = max(last - first, 365.25)
         self.window = (float(first - slack), float(last + max(slack, 20 * 365.25)))
-        self.features = [Feature(name, "years out of range")]
+        self.features = [Feature(name, FAR_DATES)]
         self.weekly = len(np.unique(np.floor(known))) >= 14
         self.daily = bool((known % 1).any() and (last - first >= 2 or last < 1))
         self.features += [Feature(name, "weekday", _WEEKDAYS)] * self.weekly

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from typica.base.wording import listed, number, percent, shortened
 from typica.calibration.tail import Floats
-from typica.monitor.table.features import Feature
+from typica.monitor.table.features import FAR_DATES, Feature
 from typica.monitor.table.normal import TableNormal
 from typica.monitor.table.reasons import usual_ranges
+from typica.monitor.table.sample import EvenSample
 from typica.oneclass.guarded.model import bounded
 from typica.report.blocks import Listing, Section, Spread, Spreads, Text
 
@@ -20,38 +20,25 @@ _MOST_SPREADS = 10
 _LEAST_SHIFT = 0.15  # The share of rows that must have moved for a shift to be worth telling.
 _DOUBT = 0.005  # For each of the two tests behind the verdict.
 _LEAST_ROWS = 30
-_UNTELLING = "years out of range"  # Zero in nearly every row.
 _QUESTION = "A few odd rows, or a change in the process?"
 _STEADY = "No sign of a change: any odd rows aside, the batch is spread like the good rows."
 _UNKNOWN = "There are too few rows to tell."
-
-
-class _Sample(NamedTuple):
-    """Rows in the order of their lots, each with its place among the `seen` rows."""
-
-    lots: Floats
-    values: Floats
-    places: Floats
-    seen: int
 
 
 class Comparison:
     def __init__(self, normal: TableNormal) -> None:
         self.normal, self.features = normal, normal.schema.features
         self.size = max(200, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.features)))
-        self.samples: dict[int, _Sample] = {}
+        self.samples: dict[int, EvenSample] = {}
         self._random = np.random.default_rng(0)
         self._usual = cache(self._describe_usual)
 
     def observe(self, group: int, values: Floats) -> None:
-        """Keep an even sample of all the rows seen: those that drew the lowest lots."""
-        lots = self._random.random(len(values))
-        drawn = np.flatnonzero(lots <= 2 * self.size / len(values))
-        old = self.samples.get(group, _Sample(lots[:0], values[:0], lots[:0], 0))
-        lots, rows = np.append(old.lots, lots[drawn]), np.vstack([old.values, values[drawn]])
-        places = np.append(old.places, drawn + old.seen).astype(np.float64)
-        kept = np.argsort(lots)[: self.size]
-        self.samples[group] = _Sample(lots[kept], rows[kept], places[kept], old.seen + len(values))
+        """Keep an even sample of a group's rows, each followed by its place among them."""
+        sample = self.samples.setdefault(group, EvenSample(self.size, len(self.features) + 1))
+        lots, before = self._random.random(len(values)), sample.seen
+        drawn = sample.drawn(lots)
+        sample.add(lots[drawn], np.column_stack([values[drawn], drawn + before]))
 
     def spreads(self, position: int, values: Floats, blamed: Sequence[int]) -> Spreads:
         """Show the blamed values, then those farthest from the nearest good row."""
@@ -64,7 +51,7 @@ class Comparison:
             encoding.owners, (encoded - encoding.transform(bounded(twin[None])))[0] ** 2
         )
         first = [column for column in blamed if column >= 0]
-        rest = [c for c in np.argsort(-apart).tolist() if self.features[c].aspect != _UNTELLING]
+        rest = [c for c in np.argsort(-apart).tolist() if self.features[c].aspect != FAR_DATES]
         spreads = []
         for column in list(dict.fromkeys([*first, *rest]))[:_MOST_SPREADS]:
             feature, (usual, marks) = self.features[column], self._usual(position, column)
@@ -94,7 +81,7 @@ class Comparison:
         found, most = sorted(self._shifted(), reverse=True), 30 if pictures else 5
         verdicts = self._movements[:most] or ["The process has moved."] * bool(found)
         if not verdicts:
-            enough = any(len(sample.values) >= _LEAST_ROWS for sample in self.samples.values())
+            enough = any(len(sample.rows) >= _LEAST_ROWS for sample in self.samples.values())
             return [Section(_QUESTION, [Text(_STEADY if enough else _UNKNOWN)])] * (
                 enough or pictures
             )
@@ -107,19 +94,18 @@ class Comparison:
     def _movements(self) -> list[str]:
         from typica.monitor.table.moving import moved_in_words
 
+        samples = {position: sample.shuffled() for position, sample in self.samples.items()}
         said = (
-            moved_in_words(
-                self.normal, position, new.values, new.places, _DOUBT / len(self.samples)
-            )
-            for position, new in self.samples.items()
-            if len(new.values) >= _LEAST_ROWS
+            moved_in_words(self.normal, position, new[:, :-1], new[:, -1], _DOUBT / len(samples))
+            for position, new in samples.items()
+            if len(new) >= _LEAST_ROWS
         )
         return [words for words in said if words]
 
     def _shifted(self) -> Iterator[tuple[float, str, str, str]]:
         tests = 2 * len(self.features) * len(self.samples)
-        for position, (_, new, _, _) in self.samples.items():
-            group = self.normal.groups[position]
+        for position, sample in self.samples.items():
+            group, new = self.normal.groups[position], sample.rows[:, :-1]
             good = group.good[: self.size]
             for feature, before, after in zip(self.features, good.T, new.T, strict=True):
                 # Kolmogorov and Smirnov's bound, which also covers the share of any one category.

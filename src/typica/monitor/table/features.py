@@ -7,6 +7,8 @@ from typica.base.wording import number, quoted, shortened
 
 UNSEEN = -1.0
 """The code of a category that no good row had."""
+FAR_DATES = "years out of range"
+"""An aspect that is zero in nearly every row, and so not worth showing."""
 
 
 @dataclass

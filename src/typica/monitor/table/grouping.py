@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
-from numpy.typing import NDArray
 
 from typica.base.wording import percent, shortened
 from typica.calibration import most_by_chance
 from typica.calibration.tail import Floats
 from typica.monitor.table.features import UNSEEN, Feature
 from typica.monitor.table.normal import TableNormal
+from typica.monitor.table.sample import EvenSample
 from typica.monitor.table.schema import Rows
 from typica.report.blocks import Section, Text
 
@@ -27,28 +27,6 @@ _LEAST_LIFT = 2.0  # How many times as common a group must be among findings as 
 _DOUBT = 1e-4  # Small, because each group is the best of many that were tried.
 
 
-class _Sample:
-    """An even sample of the rows seen so far: those that drew a lot below `share`."""
-
-    def __init__(self, size: int, width: int) -> None:
-        self.size, self.share = size, 1.0
-        self.lots, self.rows = np.empty(0), np.empty((0, width))
-
-    def drawn(self, lots: Floats, among: NDArray[np.bool_]) -> NDArray[np.intp]:
-        """Make room for the rows that are drawn, and return them; `add` must follow."""
-        rows = np.flatnonzero(among & (lots < self.share))
-        if len(rows) + len(self.lots) > self.size:
-            everyone = np.concatenate([self.lots, lots[rows]])
-            self.share = float(np.partition(everyone, self.size)[self.size])
-            kept = self.lots < self.share
-            self.lots, self.rows = self.lots[kept], self.rows[kept]
-            rows = rows[lots[rows] < self.share]
-        return rows
-
-    def add(self, lots: Floats, rows: Floats) -> None:
-        self.lots, self.rows = np.concatenate([self.lots, lots]), np.vstack([self.rows, rows])
-
-
 class Grouping:
     """Keeps bounded samples while rows are checked, and looks for groups only when asked."""
 
@@ -58,7 +36,7 @@ class Grouping:
         self.features: list[Feature] = [*normal.schema.features, *(by.features if by else ())]
         size = max(300, min(_SAMPLE_ROWS, _SAMPLE_CELLS // len(self.features)))
         # A sampled row holds its features, then its p-value.
-        self.odd, self.usual = (_Sample(n, len(self.features) + 1) for n in (size, size // 2))
+        self.odd, self.usual = (EvenSample(n, len(self.features) + 1) for n in (size, size // 2))
         self.new_values: dict[int, dict[str, int]] = {}
         self._random = np.random.default_rng(0)
         self._told: dict[float, list[str]] = {}

@@ -13,6 +13,7 @@ from typica.calibration.conformal import SMALLEST_P
 from typica.io.cells import as_text
 from typica.io.chunk import Chunk
 from typica.io.reading import read_chunks
+from typica.io.sources import names_files
 from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside
 from typica.monitor.table.comparison import Comparison
 from typica.monitor.table.grouping import Grouping
@@ -32,7 +33,7 @@ class TableInspection(Inspection):
     def __init__(self, normal: TableNormal, request: Request) -> None:
         self.normal, self.request = normal, request
         self.comparison = Comparison(normal)
-        self.grouping: Grouping | None = None  # Only a whole batch has groups.
+        self.grouping: Grouping | None = None  # Only a whole batch has groups or shifts.
         self.notes: dict[str, None] = {}
 
     def batches(self) -> Iterator[pl.DataFrame]:
@@ -40,7 +41,10 @@ class TableInspection(Inspection):
         self.grouping = Grouping(self.normal, request.rate)
         file, before, total, names = None, 0, 0, None
         wanted = schema.wanted(as_written=request.with_columns)
-        for chunk in read_chunks(request.source, request.reading, wanted):
+        source = request.source
+        if len(schema.columns) > 1 and not names_files(source):
+            source = schema.as_rows(source)
+        for chunk in read_chunks(source, request.reading, wanted):
             if chunk.file != file:
                 file, before, names = chunk.file, 0, None
             if names is None or chunk.sparse or not set(names.values()) <= set(chunk.frame.columns):
@@ -69,7 +73,8 @@ class TableInspection(Inspection):
             values = rows.values if len(members) == count else rows.values[members]
             strangeness[members] = scores = group.strangeness(values)
             p_values[members] = group.calibration.p_values(scores)
-            self.comparison.observe(position, values)
+            if self.grouping:
+                self.comparison.observe(position, values)
             odd = members[p_values[members] <= self.request.rate]
             if len(odd):
                 texts, blame = explain(

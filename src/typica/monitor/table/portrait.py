@@ -6,7 +6,7 @@ import numpy as np
 
 from typica import report
 from typica.base.wording import counted, listed, shortened
-from typica.monitor.table.features import Feature
+from typica.monitor.table.features import FAR_DATES, Feature
 from typica.monitor.table.normal import Group, TableNormal
 from typica.monitor.table.reasons import usual_ranges
 from typica.report.blocks import Block, Gallery, Listing, Picture, Section, Text
@@ -64,7 +64,7 @@ def _suspects(normal: TableNormal, most: int) -> Section:
 
 def _histograms(normal: TableNormal) -> list[Block]:
     features = normal.schema.features
-    shown = [i for i, feature in enumerate(features) if feature.aspect != "years out of range"]
+    shown = [i for i, feature in enumerate(features) if feature.aspect != FAR_DATES]
     groups = sorted(normal.groups, key=lambda group: -len(group.good))[:6]
     gallery = Gallery([_histogram(features[i], i, groups) for i in shown[:_MOST_PICTURES]])
     words = "How the good rows are spread in each column"

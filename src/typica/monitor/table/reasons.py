@@ -9,7 +9,7 @@ import numpy as np
 
 from typica.base.wording import listed, number, quoted, shortened
 from typica.calibration.tail import Floats
-from typica.monitor.table.features import UNSEEN, Feature
+from typica.monitor.table.features import FAR_DATES, UNSEEN, Feature
 from typica.oneclass.guarded.blame import Blame, blame
 from typica.oneclass.guarded.evidence import Cause
 from typica.oneclass.guarded.model import GuardedModel
@@ -64,7 +64,7 @@ class _Writer:
     def __init__(self, model: GuardedModel, features: Sequence[Feature], cell: CellText) -> None:
         self.features, self.cell = features, cell
         self.low, self.high = usual_ranges(model, len(features))
-        self.near_misses: dict[int, NearMisses] = {}
+        self.near_misses: dict[int, NearMisses] = {}  # Spares hashing the levels for each row.
 
     def single(self, row: int, column: int, value: float, cause: int) -> str:
         feature, low, high = self.features[column], self.low[column], self.high[column]
@@ -77,7 +77,7 @@ class _Writer:
             return f"{name} holds {quoted(self.cell(row, feature.column))}, but was always empty"
         if cause == Cause.LEVEL:
             return f"{self._stated(row, column, value)} was never seen{self._meant(row, column)}"
-        if feature.aspect == "years out of range":
+        if feature.aspect == FAR_DATES:
             side = "later" if value > 0 else "earlier"
             return f"{name} {quoted(self.cell(row, feature.column))} is years {side} than usual"
         excess = max(value - high, low - value)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from typica.base.progress import report_progress
 from typica.base.wording import counted, shortened
 from typica.calibration import folds
 from typica.calibration.tail import Floats
@@ -85,9 +84,7 @@ def _relearn(group: Group, reviewed: Reviewed, categorical: np.ndarray) -> Group
         return model, Likeness(*encoded)
 
     plain, views = np.empty(len(good)), np.zeros((len(good), VIEWS))
-    masks = list(folds(len(good)))
-    for done, held in enumerate(masks):
-        report_progress("Calibrating", done, len(masks))
+    for held in folds(len(good), "Calibrating"):
         model, likeness = fit(good[~held], int((~held[:sample]).sum()))
         plain[held] = model.strangeness(good[held])
         if likeness is not None:

@@ -8,14 +8,15 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from typica.base.errors import InputError, did_you_mean
+from typica.base.errors import InputError
 from typica.base.wording import counted, listed, quoted, shortened
 from typica.calibration.tail import Floats
 from typica.io.cells import as_text
-from typica.io.chunk import Chunk, Spelling, Wanted, is_made_up, match_names
+from typica.io.chunk import Chunk, Spelling, Wanted, is_made_up
 from typica.io.dates import AmbiguousDatesError
+from typica.io.matching import by_name, by_position
 from typica.io.roles import role_of
-from typica.io.table import Table, without_empty_columns
+from typica.io.table import Table
 from typica.monitor.kind import Examples
 from typica.monitor.table.columns import (
     CategoryColumn,
@@ -74,31 +75,23 @@ class Schema:
         """Map the model's names to the chunk's. Where either has no header, position counts."""
         present = chunk.frame.columns
         if not (self.named and chunk.named):
-            for width in dict.fromkeys(
-                [tuple(present), tuple(without_empty_columns(chunk).frame.columns)]
-            ):
-                for names in list(self.roles), [n for n in self.roles if n in set(self._needed)]:
-                    if len(names) == len(width):
-                        return dict(zip(names, width, strict=True))
+            needed = set(self._needed)
+            orders = list(self.roles), [name for name in self.roles if name in needed]
+            if found := by_position(chunk, orders):
+                return found
             if not chunk.named or not all(map(is_made_up, present)):
                 raise InputError(
                     f"{chunk.name}: it has {counted(len(present), 'column')} and the model has "
                     f"{len(self.roles):,}. Without headers on both sides they are matched by "
                     "position, so give the same columns in the same order."
                 )
-        found = match_names(self.roles, present)
-        missing = [name for name in self._needed if name not in found]
-        if missing and not (chunk.sparse and len(missing) < len(self._needed)):
-            spare = set(present) - set(found.values())
-            hint = did_you_mean(missing[0], spare).replace("Did you mean", "Is it")
-            raise InputError(
-                f"{chunk.name}: the model needs the column{'s' * (len(missing) > 1)} "
-                f"{listed([quoted(name) for name in missing])}, which it lacks.{hint} "
-                "Add or rename the column, or learn again with --ignore."
-            )
-        for name in missing:
-            chunk.frame = chunk.frame.hstack([pl.Series(name, [None] * len(chunk), pl.String)])
-        return found | {name: name for name in missing}
+        return by_name(chunk, self.roles, self._needed, ", or learn again with --ignore")
+
+    def as_rows(self, source: Any) -> Any:
+        """Take a flat array or list as one row, unless the model has a single column."""
+        flat = isinstance(source, list | tuple) or getattr(source, "ndim", 0) == 1
+        flat = flat and not hasattr(source, "iloc") and len(source) and np.isscalar(source[0])
+        return [source] if flat and len(self.roles) > 1 else source
 
     def read(self, chunk: Chunk, names: dict[str, str], own: bool = False) -> Rows:
         """Turn a chunk into features; `own` says that these are the good rows themselves."""
