@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import event
 
-from typica.base.progress import report_progress
+from typica.base.progress import report_compiling
 
 Result = TypeVar("Result")
 
@@ -22,11 +22,11 @@ class _Compiling(event.Listener):
 
     def on_start(self, _: Any) -> None:
         self.depth += 1
-        report_progress("Compiling, on this first run only", 0, 1)
+        report_compiling(True)
 
     def on_end(self, _: Any) -> None:
         self.depth -= 1
-        report_progress("Compiling, on this first run only", not self.depth, 1)
+        report_compiling(self.depth > 0)
 
 
 event.register("numba:compile", _Compiling())

@@ -20,7 +20,9 @@ _MAIN_JOB = ("demo", "learn", "check", "show", "watch", "review")
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run one command and exit: 0 when it ran, 1 for `--fail`, 2 for bad input or usage."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that scratch files are removed.
+    for name in {"SIGTERM", "SIGHUP"} & vars(signal).keys():  # So that scratch files are removed.
+        if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(signal.Signals[name], signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(run(sys.argv[1:] if arguments is None else arguments))
 

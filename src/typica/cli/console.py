@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from typica.base.progress import listening
+from typica.base.progress import COMPILING, listening
 from typica.base.wording import printable
 
 _PATIENCE = 1.0  # Seconds of work before progress appears.
@@ -55,7 +55,7 @@ class _Display:
             if waited > _LOG_EVERY:
                 self.last_spoke = time.monotonic()
                 print(printable(f"{task}: {count}" if count else task), file=sys.stderr)
-        elif waited > _PATIENCE:
+        elif waited > _PATIENCE or task == COMPILING:  # One kernel may take seconds.
             self.bars = self.bars or _start_bars()
             if task not in self.tasks:
                 self.tasks[task] = self.bars.add_task(printable(task), count=count, total=total)

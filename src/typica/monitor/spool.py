@@ -8,6 +8,8 @@ from pathlib import Path
 
 import polars as pl
 
+from typica.base.errors import InputError
+
 _MOST_BYTES = 32 * 2**20
 
 
@@ -25,12 +27,21 @@ class Spool:
             self._bytes += frame.estimated_size()
             self._parts.append(frame)
             return
+        try:
+            self._parts.append(self._written(frame))
+        except OSError as error:
+            raise InputError(
+                f"{tempfile.gettempdir()}: the findings cannot be kept there ({error}). Free some "
+                "space, or set TMPDIR to another folder."
+            ) from error
+
+    def _written(self, frame: pl.DataFrame) -> Path:
         if self._folder is None:
             self._folder = Path(tempfile.mkdtemp(prefix="typica-"))
             weakref.finalize(self, shutil.rmtree, self._folder, ignore_errors=True)
         path = self._folder / f"{len(self._parts)}.arrow"
         frame.write_ipc(path, compression="lz4")
-        self._parts.append(path)
+        return path
 
     def __iter__(self) -> Iterator[pl.DataFrame]:
         """Yield the frames, all with the columns and types that can hold every one of them."""
