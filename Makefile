@@ -3,7 +3,7 @@ DATA ?= ../shared/data
 BIN := .venv/bin
 EXTRAS := dask,games,images,pandas,torch,vision,web
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench handover
 
 demo: .venv/.core
 	$(BIN)/typica demo --report demo.html
@@ -16,6 +16,10 @@ lint: .venv/.test
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The wheel, each extra and the lowest versions, each in an empty environment.
+handover: .venv/.test
+	$(BIN)/pytest -q -m handover
 
 # ONLY=monitor.tables runs one benchmark.
 bench: .venv/.bench
