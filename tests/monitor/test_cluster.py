@@ -11,6 +11,7 @@ import distributed
 import numpy as np
 import polars as pl
 import pytest
+from fsspec.implementations.local import LocalFileSystem
 from PIL import Image
 from polars.testing import assert_frame_equal
 
@@ -142,3 +143,19 @@ def test_photos_equal_one_process(client, tmp_path):
         Image.fromarray(pixels).save(folder / f"{number}.png")
     found = monitor.check(tmp_path / "photos", scheduler=client, output=tmp_path / "out").table
     assert_frame_equal(found, monitor.check(tmp_path / "photos").table, rel_tol=0.01, abs_tol=1e-3)
+
+
+def test_ctrl_c_while_parts_are_published_keeps_the_earlier_ones(client, job, tmp_path, monkeypatch):
+    monitor, folder = job
+    earlier = monitor.check(folder / "0.parquet", scheduler=client, output=tmp_path).table
+    move = LocalFileSystem.mv
+
+    def interrupted(system, start, end):
+        if end.endswith("000004.parquet"):
+            raise KeyboardInterrupt
+        move(system, start, end)
+
+    monkeypatch.setattr(LocalFileSystem, "mv", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        monitor.check(folder, scheduler=client, output=tmp_path)
+    assert pl.read_parquet(tmp_path / "*.parquet").equals(earlier)

@@ -5,6 +5,8 @@ import importlib
 from collections.abc import Iterable
 from types import ModuleType
 
+from typica.base.wording import listed, quoted
+
 
 class InputError(ValueError):
     """Bad input or usage. The message names the file, the place, the cause and the cure."""
@@ -28,3 +30,12 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     """Return a sentence, with its leading space, that offers the closest known word, or ''."""
     close = difflib.get_close_matches(word, list(known), n=1)
     return f" Did you mean {close[0]!r}?" if close else ""
+
+
+def one_of(word: object, known: Iterable[str], what: str) -> str:
+    """Return the known word that `word` spells, in any letter case, or refuse it."""
+    words, wish = list(known), str(word).strip().lower()
+    if wish not in words:
+        hint = did_you_mean(wish, words)
+        raise InputError(f"There is no {what} {quoted(word)}.{hint} There are {listed(words, 20)}.")
+    return wish

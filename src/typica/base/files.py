@@ -46,7 +46,36 @@ def atomic_output(path: PathLike, inputs: Iterable[PathLike] = ()) -> Iterator[P
             os.fsync(written.fileno())
         scratch.replace(target)
     except OSError as error:
-        cause = error.strerror or error
-        raise InputError(f"{path}: cannot be written ({cause}). Choose another place.") from error
+        raise _unwritable(path, error) from error
     finally:
         scratch.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_folder(path: PathLike) -> Iterator[Path]:
+    """Yield a scratch folder, whose files move into the folder `path` when the block succeeds."""
+    target = Path(path).resolve()
+    home = next(folder for folder in (target, *target.parents) if folder.exists())
+    scratch = home / f".{secrets.token_hex(4)}.partial"
+    try:
+        scratch.mkdir()
+        yield scratch
+        target.mkdir(parents=True, exist_ok=True)
+        for file in [file for file in scratch.rglob("*") if file.is_file()]:
+            place = target / file.relative_to(scratch)
+            place.parent.mkdir(parents=True, exist_ok=True)
+            if place.exists():
+                shutil.copymode(place, file)
+            file.replace(place)
+    except InputError as error:
+        raise InputError(str(error).replace(str(scratch), os.fspath(path))) from error
+    except OSError as error:
+        raise _unwritable(path, error) from error
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _unwritable(path: PathLike, error: OSError) -> InputError:
+    return InputError(
+        f"{path}: cannot be written ({error.strerror or error}). Choose another place."
+    )

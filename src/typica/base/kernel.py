@@ -8,7 +8,9 @@ from itertools import pairwise
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 from numba.core import event
+from numpy.typing import NDArray
 
 from typica.base.progress import report_compiling
 
@@ -64,3 +66,10 @@ def in_threads(
     edges = [size * part // parts for part in range(parts + 1)]
     with ThreadPoolExecutor(parts) as pool:
         return list(pool.map(work, [slice(*pair) for pair in pairwise(edges)]))
+
+
+def aligned(size: int, dtype: Any = np.float32) -> NDArray[Any]:
+    """Return zeros that start on a cache line: a vector that straddles two costs two loads."""
+    spare = np.zeros(size * np.dtype(dtype).itemsize + 64, np.uint8)
+    start = -spare.__array_interface__["data"][0] % 64
+    return spare[start : start + len(spare) - 64].view(dtype)

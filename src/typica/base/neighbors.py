@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from typica.base.kernel import in_threads, kernel
+from typica.base.kernel import aligned, in_threads, kernel
 
 Floats32 = NDArray[np.float32]
 
@@ -73,7 +73,7 @@ class NeighborIndex:
         tree = (self._leaves, self._centres, self._low, self._high, self.order)
 
         def work(part: slice) -> None:
-            scratch = _aligned(_LEAF).reshape(1, _LEAF)
+            scratch = aligned(_LEAF).reshape(1, _LEAF)
             _search(queries[part], *tree, visits, budget is None, scratch, keys[part])
 
         in_threads(work, len(queries), n_jobs)
@@ -166,15 +166,9 @@ def _lay_out(points: Floats32, order: NDArray[np.int32]) -> tuple[Floats32, ...]
 def _in_leaves(points: Floats32) -> Floats32:
     filled = np.full((-(-len(points) // _LEAF) * _LEAF, points.shape[1]), _PADDING, np.float32)
     filled[: len(points)] = points
-    leaves = _aligned(filled.size).reshape(-1, points.shape[1], _LEAF)
+    leaves = aligned(filled.size).reshape(-1, points.shape[1], _LEAF)
     leaves[:] = filled.reshape(-1, _LEAF, points.shape[1]).transpose(0, 2, 1)
     return leaves
-
-
-def _aligned(size: int) -> Floats32:
-    # A vector that straddles two cache lines costs two loads.
-    spare = np.empty(size + 16, np.float32)
-    return spare[-spare.ctypes.data % 64 // 4 :][:size]
 
 
 @kernel(fastmath={"contract"}, forceinline=True)

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 CONTROL = r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]"
 _CONTROL = re.compile(CONTROL)
@@ -63,3 +64,15 @@ def percent(share: float) -> str:
     if share >= 0.995:
         return f"{100 * share:.4g}%"
     return f"{float(f'{100 * share:.2g}'):.10f}".rstrip("0").rstrip(".") + "%"
+
+
+@lru_cache(1024)
+def duration(seconds: float) -> str:
+    """
+    >>> duration(0.25), duration(90), duration(7200), duration(400_000)
+    ('0.25 s', '90 s', '2 h', '4.6 days')
+    """
+    units = ("days", 86_400), ("h", 3600), ("min", 60)
+    unit, size = next((pair for pair in units if seconds >= 2 * pair[1]), ("s", 1))
+    amount = seconds / size
+    return f"{amount:,.0f} {unit}" if amount >= 10 else f"{amount:.2g} {unit}"

@@ -38,12 +38,27 @@ def parse_numbers(chunk: Chunk, column: str) -> Numbers:
         cells = cells.dt.total_microseconds() / 1e6
     if cells.dtype.is_numeric() or cells.dtype in (pl.Boolean, pl.Null):
         return Numbers(cells.cast(pl.Float64).to_numpy(), np.empty(0, np.intp))
+    if (values := plain_numbers(chunk, cells)) is not None:
+        return Numbers(values.to_numpy(), np.empty(0, np.intp))
     text = as_text(cells)
-    values = text.cast(pl.Float64, strict=False)
-    if values.null_count() > text.null_count() or not point_is_plain(chunk):
+    if (values := plain_numbers(chunk, text)) is None:
         values = _respelled(text, chunk)
     failed = (values.is_null() & text.is_not_null()).arg_true()
     return Numbers(values.to_numpy(), failed.to_numpy().astype(np.intp))
+
+
+def plain_numbers(chunk: Chunk, text: pl.Series) -> pl.Series | None:
+    """Read text that is all bare numbers with the file's own decimal mark; `None` for any other."""
+    if text.dtype != pl.String:
+        return None
+    if not point_is_plain(chunk):
+        if text.str.contains(".", literal=True).any():
+            return None
+        if (chunk.options.decimal or chunk.spelling.decimal) == ",":
+            text = text.str.replace(",", ".", literal=True)
+    values = text.cast(pl.Float64, strict=False)
+    lost = values.null_count() - text.null_count()
+    return values if not lost or lost == (text == "").sum() else None
 
 
 def looks_numeric(text: pl.Series) -> pl.Series:
@@ -62,7 +77,8 @@ def decimal_shown(frame: pl.DataFrame) -> str | None:
     texts = [cells for cells in frame.get_columns()[:500] if cells.dtype == pl.String]
     if not texts:
         return None
-    return _majority(_bare(pl.concat([cells.head(_SAMPLE_CELLS // len(texts)) for cells in texts])))
+    sample = pl.concat([cells.head(_SAMPLE_CELLS // len(texts)) for cells in texts])
+    return _majority(_bare(sample.filter(sample.str.contains("[.,．，]"))))
 
 
 def _bare(text: pl.Series) -> pl.Series:

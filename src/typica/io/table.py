@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
 from typica.base.errors import InputError
 from typica.base.wording import counted, listed, quoted
@@ -15,7 +16,7 @@ from typica.io import limits
 from typica.io.cells import as_text, is_boolean, level_keys
 from typica.io.chunk import Chunk, ReadOptions, Spelling, find_column, is_made_up, match_names
 from typica.io.dates import looks_dated, parse_dates, parse_iso
-from typica.io.numbers import Numbers, looks_numeric, parse_numbers
+from typica.io.numbers import Numbers, looks_numeric, parse_numbers, plain_numbers
 from typica.io.reading import read_chunks
 
 ColumnType = Literal["number", "category", "boolean", "date", "text", "empty"]
@@ -32,6 +33,7 @@ class Table:
     """What the user should know about rows that were left out."""
     complete: bool = True
     _texts: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
+    _numbers: dict[str, Numbers] = field(default_factory=dict, init=False, repr=False)
     _dates: dict[str, pl.Series] = field(default_factory=dict, init=False, repr=False)
 
     def __len__(self) -> int:
@@ -80,6 +82,8 @@ class Table:
         return self._dates[column]
 
     def numbers(self, column: str) -> Numbers:
+        if column in self._numbers:
+            return self._numbers[column]
         found = [parse_numbers(part, column) for part in self.parts]
         if len(found) == 1:
             return found[0]
@@ -102,10 +106,25 @@ class Table:
             return "date"
         if all(series.dtype in (pl.Categorical, pl.Enum) for series in cells):
             return "category"
+        if (numbers := self._fractions(column)) is not None:
+            self._numbers[column] = Numbers(numbers, np.empty(0, np.intp))
+            return "number"
         if (moments := parse_iso(self.text(column))) is not None:
             self._dates[column] = moments
             return "date"
         return _type_of_text(self.text(column).drop_nulls())
+
+    def _fractions(self, column: str) -> NDArray[np.float64] | None:
+        """Return a column of bare numbers, not all whole, which cannot be of any other type."""
+        found = []
+        for part in self.parts:
+            cells = part.frame.get_column(column)
+            begins_so = plain_numbers(part, cells.head(20)) is not None
+            if not begins_so or (values := plain_numbers(part, cells)) is None:
+                return None
+            found.append(values)
+        numbers = pl.concat(found).to_numpy()
+        return numbers if (np.floor(numbers) < numbers).any() else None
 
     def typed(self, types: Mapping[str, ColumnType] | None = None) -> pl.DataFrame:
         """Return Float64, Boolean, Datetime and String columns, noting cells that become gaps."""

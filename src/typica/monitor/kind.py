@@ -242,3 +242,14 @@ def beside(batch: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:
         taken.add(name)
         columns.append(cells.rename(name))
     return batch.hstack(columns)
+
+
+def repeated(value: Any, count: int, dtype: Any = pl.String) -> pl.Series:
+    """Return a constant column. `pl.repeat` would start a query, which a stream feels."""
+    return pl.Series([value], dtype=dtype).new_from_index(0, count)
+
+
+def sparse(count: int, places: Any, texts: Sequence[str | None]) -> pl.Series:
+    """Return a column of text that is null except at `places`."""
+    blank = repeated(None, count)
+    return blank.scatter(places, pl.Series(texts, dtype=pl.String)) if len(texts) else blank

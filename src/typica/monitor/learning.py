@@ -5,9 +5,8 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from typica.base.errors import InputError, did_you_mean
+from typica.base.errors import InputError, one_of
 from typica.base.files import PathLike
-from typica.base.wording import listed, quoted
 from typica.calibration import check_rate
 from typica.io.chunk import ReadOptions
 from typica.monitor.kind import Examples
@@ -116,7 +115,4 @@ def _choose_kind(kind: str | None, examples: Examples) -> tuple[str, str]:
     if kind is None:
         claims = ((name, _package(name).claims(examples)) for name in KINDS)
         return next((name, why) for name, why in claims if why is not None)
-    if kind.lower() not in KINDS:
-        hint = did_you_mean(kind, KINDS) or f" The kinds are {listed(KINDS, len(KINDS))}."
-        raise InputError(f"Unknown kind {quoted(kind)}.{hint}")
-    return kind.lower(), ""
+    return one_of(kind, KINDS, "kind"), ""

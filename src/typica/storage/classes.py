@@ -52,6 +52,8 @@ def name_of(cls: type) -> str:
             for name, listed_place in _listed(package).items():
                 if listed_place == place:
                     return f"{package}.{name}"
+    if reason := getattr(cls, "_why_unstorable", None):
+        raise UnstorableError(f"A model file cannot hold {reason}")
     raise UnstorableError(
         f"A model file cannot hold a {cls.__module__}.{cls.__qualname__}, since it names only "
         "typica's own classes. Use one of those, or keep the model in memory."

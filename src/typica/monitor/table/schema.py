@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from typica.base.errors import InputError
+from typica.base.errors import InputError, one_of
 from typica.base.wording import counted, listed, quoted, shortened
 from typica.calibration.tail import Floats
 from typica.io.cells import as_text
@@ -170,10 +170,9 @@ def _given_roles(table: Table, examples: Examples) -> dict[str, str]:
     wishes = [(examples.id, "id", "--id"), (examples.by, "group", "--by")]
     wishes += [(examples.time, "time", "--time")]
     wishes += [(name, "ignored", "--ignore") for name in examples.ignore]
-    for name, kind in examples.types.items():
-        if kind.lower() not in TYPES:
-            raise InputError(f"Unknown type {quoted(kind)}. The types are {listed(TYPES, 7)}.")
-        wishes.append((name, kind.lower(), "--type"))
+    wishes += [
+        (name, one_of(kind, TYPES, "type"), "--type") for name, kind in examples.types.items()
+    ]
     roles: dict[str, str] = {}
     for wished, role, option in wishes:
         if wished is not None:
