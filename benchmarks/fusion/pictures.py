@@ -1,8 +1,7 @@
-"""Focus stacking and medical blends against enfuse, which must be on the PATH, on one core."""
+"""Focus stacking and medical blends on one core, against enfuse if that is on the PATH."""
 
 import shutil
 import subprocess
-import sys
 import tempfile
 from functools import partial
 from pathlib import Path
@@ -16,6 +15,7 @@ from typica.fusion import blend, focus_stack_file, metrics
 from typica.fusion.blending.blend import METHODS
 from typica.io.images import read_image
 
+HAS_ENFUSE = shutil.which("enfuse") is not None
 # The usual settings for focus stacks.
 BY_CONTRAST = ["--exposure-weight=0", "--saturation-weight=0", "--contrast-weight=1", "--hard-mask"]
 
@@ -27,11 +27,8 @@ def enfuse(paths, output, settings=BY_CONTRAST):
 
 def focus_rows(pairs, output):
     unaligned = partial(focus_stack_file, align=False)
-    for name, tool in [
-        ("typica", focus_stack_file),
-        ("not aligning", unaligned),
-        ("enfuse", enfuse),
-    ]:
+    tools = {"typica": focus_stack_file, "not aligning": unaligned}
+    for name, tool in (tools | {"enfuse": enfuse} if HAS_ENFUSE else tools).items():
         each = [
             (timed(partial(tool, pair, output))[0], metrics.qabf(read_image(output).pixels, pair))
             for pair in pairs
@@ -48,9 +45,9 @@ def medical_rows(pairs, folder):
         return read_image(folder / "out.tif").pixels
 
     tools = {method: partial(blend, method=method) for method in METHODS}
-    tools["enfuse"], tools["enfuse by contrast"] = (
-        partial(by_enfuse, s) for s in ([], BY_CONTRAST)
-    )
+    if HAS_ENFUSE:
+        tools["enfuse"] = partial(by_enfuse, [])
+        tools["enfuse by contrast"] = partial(by_enfuse, BY_CONTRAST)
     tools["the MR alone"] = lambda images: images[0]
     for name, tool in tools.items():
         fused = [tool(pair) for pair in pairs]
@@ -60,8 +57,8 @@ def medical_rows(pairs, folder):
 
 keep_to_one_core()
 data = options(__doc__).data / "fusion"
-if not shutil.which("enfuse"):
-    sys.exit("Install enfuse first.")
+if not HAS_ENFUSE:
+    print("enfuse is not on the PATH (apt install enfuse), so its rows are left out.\n")
 with tempfile.TemporaryDirectory() as scratch:
     folder = Path(scratch)
     pairs = [sorted(data.glob(f"multifocus/lytro_0{number}_*")) for number in range(1, 6)]
@@ -80,6 +77,8 @@ with tempfile.TemporaryDirectory() as scratch:
     rows = {
         "typica, a pair": whole_process(*command, *pairs[0]),
         "typica, 6 of 12 megapixels": whole_process(*command, *large),
-        "enfuse, 6 of 12 megapixels": whole_process("enfuse", *BY_CONTRAST, *command[-2:], *large),
     }
+    if HAS_ENFUSE:
+        peer = ["enfuse", *BY_CONTRAST, *command[-2:], *large]
+        rows["enfuse, 6 of 12 megapixels"] = whole_process(*peer)
     print_table(["whole command", "seconds", "peak MB"], [[k, *v] for k, v in rows.items()])

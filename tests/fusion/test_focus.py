@@ -5,7 +5,7 @@ import pytest
 from scipy import ndimage
 
 from typica import InputError
-from typica.fusion import focus_series, focus_stack
+from typica.fusion import focus_series, focus_stack, focus_stack_file
 from typica.io.images import as_image, read_image, write_image
 
 SHAPE = (160, 200)
@@ -86,3 +86,10 @@ def test_large_photos_with_odd_sides(scene):
     assert error(focus_stack(photos), sharp.astype(float)) < 0.2 * error(
         photos[0], sharp.astype(float)
     )
+
+
+def test_a_depth_map_that_cannot_be_written_is_refused_before_the_picture(sharp, tmp_path):
+    photos = [replace(as_image(photo), format="GeoTIFF") for photo in series(sharp)]
+    with pytest.raises(InputError, match="d.png: PNG cannot hold"):
+        focus_stack_file(photos, tmp_path / "o.tif", depth=tmp_path / "d.png")
+    assert list(tmp_path.iterdir()) == []

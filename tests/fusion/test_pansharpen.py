@@ -5,7 +5,7 @@ from PIL import Image as Pillow
 from scipy import ndimage
 
 from typica import InputError
-from typica.fusion import compare_pansharpen, metrics, pansharpen
+from typica.fusion import compare_pansharpen, metrics, pansharpen, pansharpen_file
 from typica.fusion.pan.methods import METHODS
 from typica.fusion.pan.scenes import opened_pair
 from typica.fusion.pan.survey import Survey
@@ -152,3 +152,15 @@ def test_the_comparison_ranks_the_methods(truth, tmp_path):
     assert compared.scores["sensor"]["ERGAS"] < compared.scores["average"]["ERGAS"]
     compared.report(tmp_path / "r.html")
     assert "QNR" in (tmp_path / "r.html").read_text()
+
+
+@pytest.mark.parametrize("room", [0.001, 0.5, 0.999])
+def test_a_full_disk_leaves_no_scene(tmp_path, full_disk, room):
+    rng, path = np.random.default_rng(0), tmp_path / "out.tif"
+    pan, ms = rng.random((300, 300)), rng.random((100, 100, 3))
+    pansharpen_file(pan, ms, path)
+    size = path.stat().st_size
+    path.unlink()
+    with full_disk(int(room * size)), pytest.raises(InputError, match="out.tif: cannot be written"):
+        pansharpen_file(pan, ms, path)
+    assert list(tmp_path.iterdir()) == []

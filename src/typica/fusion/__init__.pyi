@@ -1,11 +1,11 @@
 from . import metrics as metrics
 from .blending.blend import blend as blend
+from .blending.blend import blend_file as blend_file
 from .comparison import Comparison as Comparison
 from .comparison import compare_blend as compare_blend
 from .comparison import compare_focus as compare_focus
-from .comparison import compare_pansharpen as compare_pansharpen
-from .files import blend_file as blend_file
-from .files import focus_stack_file as focus_stack_file
 from .focus import focus_stack as focus_stack
+from .focus import focus_stack_file as focus_stack_file
+from .pan.comparing import compare_pansharpen as compare_pansharpen
 from .pan.sharpen import pansharpen as pansharpen
 from .pan.sharpen import pansharpen_file as pansharpen_file

@@ -7,9 +7,10 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from typica.base.errors import InputError, did_you_mean, require
-from typica.base.wording import listed
-from typica.io.images import PHOTO_ENDINGS, ImageLike
+from typica.base.errors import InputError, one_of
+from typica.base.files import PathLike, check_outputs
+from typica.io.images import PHOTO_ENDINGS, ImageLike, check_image_name
+from typica.io.images.files import files_among
 from typica.io.sources import list_files
 
 Floats = NDArray[Any]  # Always float32.
@@ -17,21 +18,8 @@ Images = Sequence[ImageLike] | NDArray[Any] | str | os.PathLike[str]
 Method = TypeVar("Method")
 
 
-def opencv() -> Any:
-    return require("cv2", "images")
-
-
-def box_mean(values: Floats, radius: int) -> Floats:
-    return opencv().blur(values, (2 * radius + 1,) * 2, borderType=opencv().BORDER_REFLECT)
-
-
 def chosen(methods: Mapping[str, Method], name: str) -> Method:
-    if name.lower() not in methods:
-        raise InputError(
-            f"There is no method {name!r}.{did_you_mean(name, methods)} "
-            f"There are {listed(list(methods), most=10)}."
-        )
-    return methods[name.lower()]
+    return methods[one_of(name, methods, "method")]
 
 
 def several(images: Images) -> list[Any]:
@@ -41,6 +29,15 @@ def several(images: Images) -> list[Any]:
     if not found:
         raise InputError("There are no images to fuse. Give at least one.")
     return found
+
+
+def several_for(images: Images, *outputs: PathLike | None) -> list[Any]:
+    """Do as `several`, and refuse outputs that are no image's name or would replace an input."""
+    sources = several(images)
+    for output in filter(None, outputs):
+        check_image_name(output)
+    check_outputs(outputs, files_among(sources))
+    return sources
 
 
 def off_nodata(pixels: NDArray[Any], nodata: float | None) -> None:

@@ -6,15 +6,17 @@ from typing import Any, Literal, overload
 import numpy as np
 from numpy.typing import NDArray
 
+from typica.base.files import PathLike
 from typica.base.kernel import kernel
 from typica.base.progress import report_progress
-from typica.fusion.common import Floats, Images, box_mean, opencv
-from typica.fusion.focus_series import FocusSeries, for_opencv, reduced
-from typica.io.images import Image, cast, luminance
+from typica.fusion.common import Floats, Images, several_for
+from typica.fusion.filters import GuidedFilter, box_mean, for_opencv, opencv, reduced
+from typica.fusion.focus_series import FocusSeries
+from typica.io.images import Image, cast, luminance, write_image
+from typica.io.images.files import check_format
 
 # Sharpness is measured on every pixel and judged on cells, which grow with the photo.
 _FOCUS_RADIUS, _VOTE_RADIUS, _SEAM_RADIUS = 2, 4, 2
-_FLAT = 1e-3
 
 
 @overload
@@ -41,20 +43,29 @@ def focus_stack(images: Images, *, align: bool = True, return_depth: bool = Fals
     return (fused.pixels, depth) if return_depth else fused.pixels
 
 
+def focus_stack_file(
+    images: Images, output: PathLike, *, align: bool = True, depth: PathLike | None = None
+) -> None:
+    """Do as `focus_stack`, into a file with the first photo's colour profile and resolution."""
+    series = FocusSeries(several_for(images, output, depth), align)
+    check_format(series.first, output)
+    if depth is not None:
+        check_format(series.first.holding(_blank_depth(series)), depth)
+    fused, numbers = stacked(series)
+    write_image(fused, output)
+    if depth is not None:
+        write_image(fused.holding(numbers), depth)
+
+
 def stacked(series: FocusSeries) -> tuple[Image, NDArray[Any]]:
     """Return the fused photo and the depth map."""
     first = series.first
-    side = min(first.shape)
-    cell = (
-        1
-        if side < 256
-        else 2 * max(1, min(round((np.prod(first.shape) / 2e6) ** 0.5), side // 256))
-    )
+    cell = _cell_side(first.shape)
     sharpest, guide = _sharpest(series, cell)
-    winners, seams = _voted(sharpest, guide), _GuidedFilter(guide, _SEAM_RADIUS)
+    winners, seams = _voted(sharpest, guide), GuidedFilter(guide, _SEAM_RADIUS)
     fused = np.array(np.atleast_3d(for_opencv(first.pixels)), np.float32, order="C")
     total, most = np.zeros((2, *first.shape), np.float32)
-    depth = np.zeros(first.shape, np.uint8 if len(series) <= 256 else np.uint16)
+    depth = _blank_depth(series)
     for index, (pixels, covered) in enumerate(series):
         weight = _enlarged(seams((winners == index).astype(np.float32)), cell, first.shape)
         if covered is not None:
@@ -70,6 +81,16 @@ def stacked(series: FocusSeries) -> tuple[Image, NDArray[Any]]:
             where=(~valid & (total == 0))[..., None],
         )
     return replace(first, pixels=result), depth
+
+
+def _blank_depth(series: FocusSeries) -> NDArray[Any]:
+    return np.zeros(series.first.shape, np.uint8 if len(series) <= 256 else np.uint16)
+
+
+def _cell_side(shape: tuple[int, ...]) -> int:
+    if min(shape) < 256:
+        return 1
+    return 2 * max(1, min(round((np.prod(shape) / 2e6) ** 0.5), min(shape) // 256))
 
 
 def _sharpest(series: FocusSeries, cell: int) -> tuple[NDArray[np.uint16], Floats]:
@@ -94,7 +115,7 @@ def _sharpest(series: FocusSeries, cell: int) -> tuple[NDArray[np.uint16], Float
 
 def _voted(sharpest: NDArray[np.uint16], guide: Floats) -> NDArray[np.uint16]:
     """Let cells of one surface agree, which clears the specks that noise leaves in flat parts."""
-    votes_of = _GuidedFilter(guide, _VOTE_RADIUS)
+    votes_of = GuidedFilter(guide, _VOTE_RADIUS)
     winners, best = sharpest.copy(), np.full(guide.shape, -np.inf, np.float32)
     for index in np.flatnonzero(np.bincount(sharpest.ravel())):
         votes = votes_of((sharpest == index).astype(np.float32))
@@ -131,18 +152,3 @@ def _mix_in(
                     fused[y, x, k] += share * (np.float32(photo[y, x, k]) - fused[y, x, k])
                 if weight[y, x] > most[y, x]:
                     most[y, x], depth[y, x] = weight[y, x], index
-
-
-class _GuidedFilter:
-    """Smooths a map, but not across the edges of `guide` (He, Sun and Tang, 2013)."""
-
-    def __init__(self, guide: Floats, radius: int) -> None:
-        self.guide, self.radius = guide, radius
-        self.mean = box_mean(guide, radius)
-        self.precision = 1 / (box_mean(guide * guide, radius) - self.mean**2 + np.float32(_FLAT))
-
-    def __call__(self, values: Floats) -> Floats:
-        mean = box_mean(values, self.radius)
-        slope = (box_mean(values * self.guide, self.radius) - mean * self.mean) * self.precision
-        offset = box_mean(mean - slope * self.mean, self.radius)
-        return box_mean(slope, self.radius) * self.guide + offset

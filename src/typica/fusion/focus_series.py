@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typica.base.errors import InputError
-from typica.fusion.common import Floats, Images, box_mean, opencv, several
+from typica.fusion.common import Floats, Images, several
+from typica.fusion.filters import box_mean, for_opencv, opencv, reduced
 from typica.io.images import Image, as_image, cast, luminance
 from typica.io.images.image import size_in_words
 
@@ -20,20 +21,6 @@ _MOST_MATCHED_PIXELS = 1_000_000
 # Resampling softens a whole photo, and blur alone can look like a small shift. So a shift of under
 # half a pixel is left, and one of under two is undone only if it removes much of the difference.
 _NEGLIGIBLE_SHIFT, _DOUBTFUL_SHIFT, _CONVINCING = 0.5, 2.0, 0.8
-
-
-def reduced(values: NDArray[Any], factor: int) -> NDArray[Any]:
-    """Average blocks of `factor` pixels each way; a partial block at the far edge is dropped."""
-    height, width = (side // factor for side in values.shape[:2])
-    whole = values[: height * factor, : width * factor]
-    return opencv().resize(whole, (width, height), interpolation=opencv().INTER_AREA)
-
-
-def for_opencv(pixels: NDArray[Any]) -> NDArray[Any]:
-    """Return finite values in a type that every OpenCV filter takes."""
-    if pixels.dtype in (np.uint8, np.uint16):
-        return pixels
-    return np.nan_to_num(pixels.astype(np.float32), copy=False, posinf=0, neginf=0)
 
 
 class FocusSeries:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from typica.base.errors import InputError
-from typica.fusion.pan.resampling import Resampler
+from typica.fusion.pan.resampling import PAN_MTF, Resampler
 from typica.io.images import ImageLike, as_image, cast
 from typica.io.images.image import size_in_words
 from typica.registration import information
@@ -108,11 +108,13 @@ def qnr(fused: ImageLike, pan: ImageLike, ms: ImageLike, block: int = 32) -> flo
 
     It asks that bands relate to each other, and to `pan`, as they did before sharpening.
     """
-    sharp, coarse, (fine,) = (np.moveaxis(_bands(image), -1, 0) for image in (fused, ms, pan))
-    if sharp.shape != (len(coarse), *fine.shape):
-        raise InputError("The fused image must have the size of pan and the bands of ms.")
+    sharp, coarse, (fine, *more) = (np.moveaxis(_bands(one), -1, 0) for one in (fused, ms, pan))
+    if more or sharp.shape != (len(coarse), *fine.shape):
+        raise InputError(
+            "Give a pan of one band, and a fused image of its size with the bands of ms."
+        )
     grid = Resampler.nested(coarse.shape[1:], fine.shape)
-    low, small = grid.down(fine.astype(np.float32), 0.15), max(2, round(block / grid.ratio))
+    low, small = grid.down(fine.astype(np.float32), PAN_MTF), max(2, round(block / grid.ratio))
 
     def change(after: Sequence[Doubles], before: Sequence[Any]) -> float:
         return abs(_quality_index(after, block) - _quality_index(before, small))
@@ -137,6 +139,8 @@ def _quality_index(pair: Sequence[Doubles], side: int) -> float:
 
 
 def _listed(sources: Any) -> Sequence[ImageLike]:
+    if isinstance(sources, list | tuple) and not sources:
+        raise InputError("There are no sources to judge by. Give at least one.")
     is_list = isinstance(sources, list | tuple) and np.ndim(sources[0]) != 1
     return sources if is_list else [sources]
 
@@ -196,4 +200,4 @@ def _edges(grey: Doubles) -> tuple[Doubles, Doubles]:
         raise InputError("Q_AB/F is defined for pictures. Give one slice of each volume.")
     down, across = (ndimage.sobel(grey, axis, mode="constant") for axis in (0, 1))
     slope = np.divide(-down, across, out=np.full(grey.shape, np.inf), where=across != 0)
-    return np.hypot(down, across), np.arctan(slope)
+    return np.sqrt(down**2 + across**2), np.arctan(slope)

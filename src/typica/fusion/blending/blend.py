@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from typica.base.files import PathLike
 from typica.base.progress import report_progress
 from typica.fusion.blending import curvelets, rules, transforms
 from typica.fusion.blending.layers import Layers, layers_of
-from typica.fusion.common import Floats, Images, chosen
-from typica.io.images import luminance
+from typica.fusion.common import Floats, Images, chosen, several_for
+from typica.io.images import Image, luminance, write_image
 
 Rule = Callable[[Sequence[Floats]], Floats]
 
@@ -53,17 +54,30 @@ def blend(
     >>> blend([[[0, 10]], [[20, 30]]], "average").tolist()
     [[10, 20]]
     """
-    chosen(METHODS, method)
-    layers = layers_of(images, register, rescale)
-    return layers.image(blended(layers, method)).pixels
+    rule = chosen(METHODS, method)
+    return _blended(layers_of(images, register, rescale), rule).pixels
 
 
-def blended(layers: Layers, method: str) -> Floats:
-    rule, values, ndim = chosen(METHODS, method), layers.values, layers.frame.ndim
+def blend_file(
+    images: Images,
+    output: PathLike,
+    method: str = "laplacian",
+    *,
+    register: bool | str = False,
+    rescale: bool | None = None,
+) -> None:
+    """Do as `blend`, into a file with the first image's geometry."""
+    rule = chosen(METHODS, method)
+    write_image(_blended(layers_of(several_for(images, output), register, rescale), rule), output)
+
+
+def _blended(layers: Layers, rule: Rule) -> Image:
+    values, ndim = layers.values, layers.frame.ndim
     channels = max(layer.shape[-1] for layer in values)
     if rule in _WEIGHTINGS.values():
         weights = rule([luminance(layer, ndim) for layer in values])
-        return sum((w * layer for w, layer in zip(weights, values, strict=True)), _NOTHING)
+        parts = (weight * layer for weight, layer in zip(weights, values, strict=True))
+        return layers.image(sum(parts, _NOTHING))
     across = int(np.argmax(layers.frame.spacing.round(4)))
     if channels == 3:
         greys = [luminance(layer, ndim) for layer in values]
@@ -71,7 +85,7 @@ def blended(layers: Layers, method: str) -> Floats:
     else:
         bands = [[layer[..., k % layer.shape[-1]] for layer in values] for k in range(channels)]
         fused = np.stack([_by_slices(rule, band, across) for band in bands], axis=-1)
-    return fused.clip(min(map(np.min, values)), max(map(np.max, values)))
+    return layers.image(fused.clip(min(map(np.min, values)), max(map(np.max, values)), out=fused))
 
 
 def _by_slices(rule: Rule, greys: list[Floats], across: int) -> Floats:

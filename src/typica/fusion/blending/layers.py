@@ -93,9 +93,7 @@ def _value_range(image: Image) -> tuple[float, float]:
 
 
 def _placed(layer: Floats, image: Image, first: Image, register: bool | str) -> Floats:
-    has_world = all(one.format in ("NIfTI", "DICOM") for one in (image, first)) or (
-        image.format == first.format == "GeoTIFF"
-    )
+    has_world = image.world is not None and image.world == first.world
     if not register and image.shape == first.shape:
         between = np.linalg.solve(image.affine, first.affine)
         if not has_world or np.allclose(between, np.eye(len(between)), atol=1e-4):
@@ -129,5 +127,5 @@ def _without_gaps(values: list[Floats], lowest: float) -> list[Floats]:
             if other is not layer and np.isnan(layer).any():
                 spare = other if other.shape == layer.shape else other.mean(axis=-1, keepdims=True)
                 layer = np.where(np.isnan(layer), spare, layer)
-        filled.append(np.nan_to_num(layer, nan=lowest))
+        filled.append(layer if np.isfinite(layer).all() else np.nan_to_num(layer, nan=lowest))
     return filled

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typica.fusion.blending.transforms import Split
-from typica.fusion.common import Floats, box_mean
+from typica.fusion.common import Floats
+from typica.fusion.filters import box_mean
 
 _BLOCK_RADIUS = 3
 _TIE = 0.05
+_CACHED = 2**15
 
 
 def equal_weights(pictures: Sequence[Floats]) -> Floats:
@@ -37,13 +39,21 @@ def by_bands(split: Callable[[Floats], Split], pictures: Sequence[Floats]) -> Fl
 
 
 def _energy(band: NDArray[Any]) -> Floats:
-    return box_mean(np.square(np.abs(band), dtype=np.float32), 1)
+    return box_mean(np.square(np.abs(band) if np.iscomplexobj(band) else band, dtype=np.float32), 1)
 
 
 def _weighted(bands: Sequence[NDArray[Any]], strengths: list[Floats]) -> NDArray[Any]:
-    shares = np.maximum(strengths, np.float32(1e-30))
-    shares = (shares / shares.max(axis=0)) ** 2
-    return (shares * bands).sum(axis=0) / shares.sum(axis=0)
+    """Average by the squares of the strengths, some rows at a time so that they stay in the cache."""
+    fused = np.empty_like(bands[0])
+    step = max(1, _CACHED // fused.shape[1])
+    for start in range(0, len(fused), step):
+        rows = slice(start, start + step)
+        shares = np.maximum([strength[rows] for strength in strengths], np.float32(1e-30))
+        shares /= shares.max(axis=0)
+        shares *= shares
+        parts = (share * band[rows] for share, band in zip(shares, bands, strict=True))
+        np.divide(reduce(np.add, parts), shares.sum(axis=0), out=fused[rows])
+    return fused
 
 
 def by_spatial_frequency(pictures: Sequence[Floats]) -> Floats:

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typica.base.errors import require
-from typica.fusion.common import Floats, opencv
+from typica.fusion.common import Floats
+from typica.fusion.filters import opencv
 
 Bands = list[NDArray[Any]]
 Split = tuple[Bands, Callable[[Bands], Floats]]
@@ -46,10 +47,8 @@ def laplacian(picture: Floats) -> Split:
             total = band + expanded(total, band)
         return total
 
-    return [
-        *(fine - expanded(coarse, fine) for fine, coarse in pairwise(levels)),
-        levels[-1],
-    ], joined
+    details = [fine - expanded(coarse, fine) for fine, coarse in pairwise(levels)]
+    return [*details, levels[-1]], joined
 
 
 def wavelet(picture: Floats) -> Split:

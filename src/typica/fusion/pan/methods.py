@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from typica.fusion.common import Floats, box_mean, opencv
+from typica.fusion.common import Floats
+from typica.fusion.filters import box_mean, opencv
 from typica.fusion.pan.scenes import Tile
 from typica.fusion.pan.survey import Survey, finest_detail
 

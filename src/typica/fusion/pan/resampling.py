@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from typica.fusion.common import Floats
 from typica.registration.banded import Banded
 
+PAN_MTF = 0.15  # A usual panchromatic sensor's gain at its Nyquist frequency.
 _BACK_PROJECTIONS = 5
 
 

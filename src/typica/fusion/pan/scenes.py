@@ -1,7 +1,7 @@
 """The two inputs, read window by window, and the tiles that they are cut into."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -41,7 +41,7 @@ class Scene:
             raise InputError(f"{image.name}: this is a volume. Give a picture.")
         self.name, self.shape, self.count = image.name, image.shape, image.channels
         self.dtype, self.nodata, self.crs = image.pixels.dtype, image.nodata, image.crs
-        self.affine = image.affine if image.format == "GeoTIFF" else None
+        self.affine = image.affine if image.world == "earth" else None
         self.has_mask = image.alpha is not None
 
     def read(self, window: Window) -> tuple[Floats, Valid]:
@@ -108,6 +108,14 @@ class Pair:
         for inner_rows, outer_rows in rows:
             for inner_columns, outer_columns in columns:
                 yield (inner_rows, inner_columns), (outer_rows, outer_columns)
+
+    def patch(self, starts: Sequence[int], side: int) -> Tile | None:
+        """Read a square of the overlap, or as much of it as there is."""
+        rows, columns = (
+            slice(start, min(start + side, part.stop))
+            for start, part in zip(starts, self.covered, strict=True)
+        )
+        return self.tile((rows, columns))
 
     def tile(self, window: Window) -> Tile | None:
         """Read a window of the panchromatic grid from both inputs; None if it has no data."""

@@ -1,7 +1,6 @@
 """Run a method over a scene, tile by tile, into an array or a file."""
 
 import math
-import os
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +15,7 @@ from typica.fusion.pan.methods import METHODS, Method
 from typica.fusion.pan.scenes import Pair, Window, opened_pair
 from typica.fusion.pan.survey import Survey
 from typica.io.images import ImageLike, as_image, cast, check_image_name, rasters, write_image
+from typica.io.images.files import files_among
 from typica.io.images.image import check_size
 
 _BLOCK = 256
@@ -69,7 +69,7 @@ def pansharpen_file(
     tile: int = 768,
 ) -> None:
     """Do as `pansharpen`, into a file. From TIFFs to a TIFF, memory does not grow with the scene."""
-    inputs = [source for source in (pan, ms) if isinstance(source, str | os.PathLike)]
+    inputs = files_among([pan, ms])
     check_outputs([output], inputs)
     is_tiff, how = check_image_name(output) == "TIFF", chosen(METHODS, method)
     with opened_pair(pan, ms) as pair:
@@ -83,7 +83,7 @@ def pansharpen_file(
             return
         with (
             atomic_output(output, inputs) as scratch,
-            rasters.open_raster(scratch, "w", **_profile(pair)) as file,
+            rasters.create_tiff(scratch, **_profile(pair)) as file,
         ):
             _describe(file, pair)
             for window, bands in _sharpened(survey, how, tile):

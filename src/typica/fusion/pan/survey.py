@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from typica.base.errors import InputError
-from typica.fusion.common import Floats, box_mean, opencv
+from typica.fusion.common import Floats
+from typica.fusion.filters import box_mean, opencv
 from typica.fusion.pan.scenes import Pair, Tile
 
 USUAL_MTF = 0.3
@@ -42,18 +43,14 @@ class Survey:
     def _patches(self) -> list[tuple[Tile, NDArray[np.bool_]]]:
         side = round(_PATCH * self.pair.ratio)
         starts = [
-            np.linspace(p.start, max(p.stop - side, p.start), -((p.start - p.stop) // side)).astype(
-                int
+            np.linspace(
+                p.start, max(p.stop - side, p.start), -((p.start - p.stop) // side), dtype=int
             )
             for p in self.pair.covered
         ]
         places, patches = list(product(*starts)), []
         for place in np.random.default_rng(0).permutation(places).tolist():
-            rows, columns = (
-                slice(start, min(start + side, part.stop))
-                for start, part in zip(place, self.pair.covered, strict=True)
-            )
-            if tile := self.pair.tile((rows, columns)):
+            if tile := self.pair.patch(place, side):
                 usable = np.ones(tile.grid.coarse, bool)
                 if tile.valid is not None:
                     share = tile.grid.down(tile.valid.astype(np.float32), USUAL_MTF)

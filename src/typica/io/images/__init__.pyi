@@ -8,6 +8,7 @@ from .image import Image as Image
 from .image import cast as cast
 from .image import luminance as luminance
 from .photos import PHOTO_ENDINGS as PHOTO_ENDINGS
+from .photos import is_photo as is_photo
 from .photos import read_photo as read_photo
 from .previews import encoded as encoded
 from .previews import middle_slices as middle_slices

@@ -21,14 +21,17 @@ def read_image(path: PathLike) -> Image:
     """Read a photo, a TIFF stack, a GeoTIFF, a NIfTI file, or a DICOM file or folder."""
     path = os.path.expanduser(path)
     with decoding(path, "an image"):
-        is_series = os.path.isdir(path) or dicom.is_dicom(path)
-    if is_series:
-        return dicom.read_dicom(path)
-    if ending(path) == ".nii":
-        return nifti.read_nifti(path)
-    if photos.FORMATS.get(ending(path)) == "TIFF":
-        return photos.read_plain_tiff(path) or rasters.read_raster(path)
-    return photos.read_photo(path)
+        if os.path.isdir(path) or dicom.is_dicom(path):
+            return dicom.read_dicom(path)
+        if ending(path) == ".nii":
+            return nifti.read_nifti(path)
+        if photos.FORMATS.get(ending(path)) == "TIFF":
+            return photos.read_plain_tiff(path) or rasters.read_raster(path)
+        return photos.read_photo(path)
+
+
+def files_among(sources: Iterable[Any]) -> list[PathLike]:
+    return [source for source in sources if isinstance(source, str | os.PathLike)]
 
 
 def as_image(
@@ -100,13 +103,14 @@ def write_image(image: Image, path: PathLike, inputs: Iterable[PathLike] = ()) -
     if image.pixels.dtype == bool:
         image = replace(image, pixels=image.pixels.astype(np.uint8))
     format = check_format(image, path)
+    # Pillow and GDAL encode into memory, since both can miss that a write to disk was cut short.
     with atomic_output(path, [*inputs, *image.files]) as scratch:
         if format == "NIfTI":
             nifti.write_nifti(image, scratch)
         elif format == "TIFF" and (image.format == "GeoTIFF" or image.nodata is not None):
-            rasters.write_raster(image, scratch)
+            scratch.write_bytes(rasters.raster_bytes(image))
         else:
-            photos.write_photo(image, scratch, format)
+            scratch.write_bytes(photos.photo_bytes(image, format))
 
 
 def _objection(image: Image, format: str) -> str | None:

@@ -56,6 +56,11 @@ class Image:
     def spacing(self) -> NDArray[np.float64]:
         return np.linalg.norm(self.affine[:-1, :-1], axis=0)
 
+    @property
+    def world(self) -> str | None:
+        """What `affine` refers to, if the file says: 'body' for a scan, 'earth' for a map."""
+        return {"NIfTI": "body", "DICOM": "body", "GeoTIFF": "earth"}.get(self.format)
+
     def valid(self) -> NDArray[np.bool_] | None:
         """Return where there is data (finite, not no-data, not transparent); None for everywhere."""
         bands = self.pixels.reshape(*self.shape, -1)
@@ -133,6 +138,8 @@ def cast(values: NDArray[Any], dtype: DTypeLike) -> NDArray[Any]:
 
 
 def check_size(name: PathLike, shape: Sequence[int]) -> None:
+    if min(shape) < 1:
+        raise InputError(f"{name}: its header gives it no pixels. Export it again.")
     if math.prod(map(int, shape)) > MOST_PIXELS:
         raise InputError(
             f"{name}: at {size_in_words(shape)} it is past the limit of {MOST_PIXELS:,} pixels. "

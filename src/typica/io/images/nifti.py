@@ -35,7 +35,11 @@ def read_nifti(path: PathLike) -> Image:
         pixels = np.concatenate([pixels[colour] for colour in "RGB"], axis=-1)
     stored = file.get_data_dtype().newbyteorder("=")
     is_scaled = stored.kind in "iu" and pixels.dtype.kind == "f"
-    pixels = pixels.astype(np.float32 if is_scaled else pixels.dtype.newbyteorder("="), order="C")
+    dtype = np.dtype(np.float32) if is_scaled else pixels.dtype.newbyteorder("=")
+    if file.ndim == 5 and pixels.shape[-1] > 1:  # A field is used a component at a time, as stored.
+        pixels = pixels.astype(dtype, copy=False)
+    else:
+        pixels = pixels.astype(dtype, order="C")
     return medical_image(
         pixels[..., 0] if pixels.shape[-1] == 1 else pixels,
         placement,

@@ -1,10 +1,10 @@
 """PNG, JPEG, TIFF and their like. Pillow does all but 16-bit colour, which it would cut to 8."""
 
+import io
 import os
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -35,6 +35,10 @@ _SAVING: dict[str, dict[str, Any]] = {
 }
 
 
+def is_photo(name: str) -> bool:
+    return os.path.splitext(name)[1].lower() in FORMATS
+
+
 def read_photo(path: PathLike) -> Image:
     """Read a photo upright and at its own bit depth, as grey `(rows, columns)` or RGB.
 
@@ -47,17 +51,13 @@ def read_photo(path: PathLike) -> Image:
 
 def read_plain_tiff(path: PathLike) -> Image | None:
     """Read a photo, or grey pages as a volume; None if the file needs a raster library."""
-    with decoding(path, "an image"):
-        try:
-            with _opened(path) as file:
-                if _GEO_TAGS & set(getattr(file, "tag_v2", ())):
-                    return None
-                pixels, alpha = _page(path, file)
-                if pixels.ndim == 3 or (stack := _stack(path, file)) is None:
-                    return _photo(path, file, pixels, alpha)
-                return Image(stack, pixel_grid(3), None, str(path), (str(path),), "TIFF")
-        except _UnknownLayout:
-            return None
+    with suppress(_UnknownLayout), _opened(path) as file:
+        if not _GEO_TAGS & set(getattr(file, "tag_v2", ())):
+            pixels, alpha = _page(path, file)
+            if pixels.ndim == 3 or (stack := _stack(path, file)) is None:
+                return _photo(path, file, pixels, alpha)
+            return Image(stack, pixel_grid(3), None, str(path), (str(path),), "TIFF")
+    return None
 
 
 class _UnknownLayout(InputError):
@@ -147,20 +147,19 @@ def _stack(path: PathLike, file: Any) -> NDArray[Any] | None:
     return np.stack(pages) if len(pages) > 1 else None
 
 
-def write_photo(image: Image, path: Path, format: str) -> None:
+def photo_bytes(image: Image, format: str) -> bytes:
     pillow = require("PIL.Image", "images")
     pixels = image.pixels.reshape(image.shape) if image.channels == 1 else image.pixels
     options = _SAVING.get(format, {}) | {"icc_profile": image.colour_profile}
     if image.dpi:
         options["dpi"] = image.dpi
-    if image.ndim == 3:
-        first, *others = map(pillow.fromarray, pixels)
-        first.save(path, format, save_all=True, append_images=others, **options)
-        return
-    if image.alpha is not None and format != "JPEG":
+    if image.alpha is not None and image.ndim == 2 and format != "JPEG":
         pixels = np.dstack([pixels, image.alpha])
     is_grey_16 = pixels.dtype == np.uint16 and pixels.ndim == 2
-    if is_grey_16 or (pixels.dtype == np.uint8 and image.channels in (1, 3)):
-        pillow.fromarray(pixels).save(path, format, **options)
-    else:
-        rasters.write_raster(image, path, format)
+    if image.ndim == 3:
+        pixels, *others = pixels
+        options |= {"save_all": True, "append_images": list(map(pillow.fromarray, others))}
+    elif not (is_grey_16 or (pixels.dtype == np.uint8 and image.channels in (1, 3))):
+        return rasters.raster_bytes(image, format)
+    pillow.fromarray(pixels).save(file := io.BytesIO(), format, **options)
+    return file.getvalue()

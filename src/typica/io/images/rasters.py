@@ -5,6 +5,7 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -17,25 +18,43 @@ from typica.io.images.image import Image, check_size, decoding, pixel_grid
 
 # GDAL counts (column, row) from a pixel's corner; an index is (row, column) of its centre.
 _INDEX_TO_CORNER = np.array([[0, 1, 0.5], [1, 0, 0.5], [0, 0, 1]])
+_DRIVERS = {"TIFF": "GTiff", "PNG": "PNG"}
 
 
 @contextmanager
-def open_raster(
-    path: PathLike, mode: str = "r", format: str = "TIFF", **profile: Any
-) -> Iterator[Any]:
-    """Open a local file with one fixed driver, so that neither name nor content can fetch a URL."""
+def _gdal() -> Iterator[Any]:
     rasterio = require("rasterio", "images")
-    driver = "GTiff" if format == "TIFF" else format
     with warnings.catch_warnings(), rasterio.Env(GDAL_CACHEMAX=256 * 2**20):
         warnings.simplefilter("ignore", rasterio.errors.NotGeoreferencedWarning)
-        if mode == "r":
-            with decoding(path, f"a {format} image"):
-                os.stat(path)
-                dataset = rasterio.open(Path(path).resolve(), driver=driver)
-        else:
-            dataset = rasterio.open(Path(path).resolve(), mode, driver=driver, **profile)
+        yield rasterio
+
+
+@contextmanager
+def open_raster(path: PathLike, format: str = "TIFF") -> Iterator[Any]:
+    """Open a local file with one fixed driver, so that neither name nor content can fetch a URL."""
+    with _gdal() as rasterio:
+        with decoding(path, f"a {format} image"):
+            os.stat(path)
+            dataset = rasterio.open(Path(path).resolve(), driver=_DRIVERS[format])
         with dataset:
             yield dataset
+
+
+@contextmanager
+def create_tiff(path: Path, **profile: Any) -> Iterator[Any]:
+    """Yield a TIFF to write in parts, then check it: GDAL drops errors that come on closing."""
+    with _gdal() as rasterio:
+        with rasterio.open(path.resolve(), "w", driver="GTiff", **profile) as dataset:
+            yield dataset
+        with rasterio.open(path.resolve(), driver="GTiff") as dataset:
+            size = path.stat().st_size
+            for band, ((row, column), _) in product(dataset.indexes, dataset.block_windows(1)):
+                start, length = (
+                    int(dataset.get_tag_item(f"BLOCK_{tag}_{column}_{row}", "TIFF", band) or 0)
+                    for tag in ("OFFSET", "SIZE")
+                )
+                if not length or start + length > size:
+                    raise OSError("it was cut short, as by a full disk")
 
 
 def is_georeferenced(dataset: Any) -> bool:
@@ -58,7 +77,7 @@ def data_bands(dataset: Any) -> list[int]:
 
 
 def read_bands(path: PathLike, format: str) -> NDArray[Any]:
-    with open_raster(path, format=format) as dataset:
+    with open_raster(path, format) as dataset:
         return np.moveaxis(dataset.read(), 0, -1)
 
 
@@ -80,7 +99,7 @@ def read_raster(path: PathLike) -> Image:
         )
 
 
-def write_raster(image: Image, path: Path, format: str = "TIFF") -> None:
+def raster_bytes(image: Image, format: str = "TIFF") -> bytes:
     bands = np.dstack([image.pixels] + ([] if image.alpha is None else [image.alpha]))
     height, width, count = bands.shape
     profile = {"height": height, "width": width, "count": count, "dtype": bands.dtype}
@@ -93,5 +112,7 @@ def write_raster(image: Image, path: Path, format: str = "TIFF") -> None:
             profile["alpha"] = "yes"
         if image.format == "GeoTIFF":
             profile |= {"crs": image.crs, "transform": map_transform(image.affine)}
-    with open_raster(path, "w", format, **profile) as dataset:
-        dataset.write(np.moveaxis(bands, -1, 0))
+    with _gdal() as rasterio, rasterio.MemoryFile() as file:
+        with file.open(driver=_DRIVERS[format], **profile) as dataset:
+            dataset.write(np.moveaxis(bands, -1, 0))
+        return file.read()
