@@ -1,3 +1,7 @@
+import os
+import sys
+from unittest.mock import Mock
+
 import nibabel
 import numpy as np
 import polars as pl
@@ -7,6 +11,7 @@ import SimpleITK as sitk
 from PIL import Image as Pillow
 from scipy.spatial.transform import Rotation
 
+from typica import InputError
 from typica.registration import load_field, register
 
 
@@ -147,3 +152,24 @@ def test_tables_of_points(typica_cli, phantom, tmp_path, table, status, words):
     (tmp_path / "p.csv").write_text(table, encoding="cp1252")
     done, _, notes = typica_cli("register", "f.png", "f.png", "-o", "out", "--points", "p.csv")
     assert (done, words in notes) == (status, True)
+
+
+def test_a_missing_extra_is_named_before_the_work(typica_cli, phantom, tmp_path, monkeypatch):
+    Pillow.fromarray((phantom((40, 40)) * 255).astype(np.uint8)).save("f.png")
+    monkeypatch.setitem(sys.modules, "nibabel", None)
+    monkeypatch.setattr("typica.registration.register", None)
+    status, _, notes = typica_cli("register", "f.png", "f.png", "-o", "out")
+    assert (status, "[images]" in notes, os.listdir()) == (2, True, ["f.png"])
+
+
+def test_a_save_that_fails_leaves_nothing_new(phantom, tmp_path, full_disk, monkeypatch):
+    result = register(phantom((40, 40)), phantom((40, 40), seed=1))
+    result.save(tmp_path / "old")
+    (tmp_path / "old" / "forward.nii").write_text("from an earlier run")
+    with full_disk(20_000), pytest.raises(InputError, match="new/report.html: cannot be written"):
+        result.save(tmp_path / "brand" / "new")
+    monkeypatch.setattr(type(result), "report", Mock(side_effect=KeyboardInterrupt))
+    with pytest.raises(KeyboardInterrupt):
+        result.save(tmp_path / "old")
+    assert (os.listdir(tmp_path), len(os.listdir(tmp_path / "old"))) == (["old"], 6)
+    assert (tmp_path / "old" / "forward.nii").read_text() == "from an earlier run"

@@ -113,3 +113,10 @@ def test_consistency_rounds_remove_the_error_of_a_negated_field(smooth_field):
 def test_bad_fields_are_refused(inverse, message):
     with pytest.raises(InputError, match=message):
         inverse_consistency_error(np.zeros((8, 8, 2)), inverse)
+
+
+@pytest.mark.parametrize("shape", [(2, 2), (300, 250), (40, 50, 45)])
+def test_the_jacobian_has_no_seams_between_its_slabs(shape):
+    field = np.random.default_rng(0).normal(0, 0.3, (*shape, len(shape)))
+    slopes = np.stack(np.gradient(field, axis=range(len(shape))), -1) + np.eye(len(shape))
+    np.testing.assert_allclose(jacobian_determinant(field), np.linalg.det(slopes), atol=1e-5)

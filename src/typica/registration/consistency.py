@@ -1,14 +1,14 @@
 """How far two maps are from undoing each other (Christensen and Johnson, 2001)."""
 
-import itertools
 from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from typica.base.errors import InputError
-from typica.registration.fields import components, coordinates, lands_inside
-from typica.registration.sampling import Floats, compose
+from typica.base.kernel import kernel
+from typica.registration.fields import components, lands_inside
+from typica.registration.sampling import Floats, as_volumes, compose
 
 _ROUNDING = 1e-3  # Voxels by which a point may pass the last voxel centre and still count.
 
@@ -69,13 +69,10 @@ def inverse_consistency_penalty(
     The penalty is the mean squared round-trip error from the one grid plus that from the other.
     """
     there, back = _pair(forward, inverse)
-    one, by_there, by_back = _one_way_penalty(there, back)
-    other, also_by_back, also_by_there = _one_way_penalty(back, there)
-    return (
-        one + other,
-        np.moveaxis(by_there + also_by_there, 0, -1),
-        np.moveaxis(by_back + also_by_back, 0, -1),
-    )
+    by_there, by_back = np.zeros_like(there), np.zeros_like(back)
+    value = _one_way_penalty(there, back, by_there, by_back)
+    value += _one_way_penalty(back, there, by_back, by_there)
+    return value, np.moveaxis(by_there, 0, -1), np.moveaxis(by_back, 0, -1)
 
 
 def make_consistent(
@@ -108,22 +105,48 @@ def _corrected(there: Floats, back: Floats) -> Floats:
     return compose(misses, there)
 
 
-def _one_way_penalty(there: Floats, back: Floats) -> tuple[float, Floats, Floats]:
-    ndim, sizes = len(there), back.shape[1:]
-    misses = _misses(there, back).reshape(ndim, -1)
-    pull = 2 * misses / misses.shape[1]
-    places = (there + np.broadcast_arrays(*coordinates(there.shape[1:]))).reshape(ndim, -1)
-    cells = np.floor(places).clip(0, np.array(sizes)[:, None] - 2).astype(int)
-    shares = (places - cells).clip(0, 1)
-    by_there, by_back = pull.copy(), np.zeros((ndim, back[0].size), np.float32)
-    for corner in itertools.product((0, 1), repeat=ndim):
-        upper = np.array(corner)[:, None]
-        index = np.ravel_multi_index(tuple(cells + upper), sizes, mode="clip")
-        weights = np.where(upper, shares, 1 - shares)
-        along = (pull * back.reshape(ndim, -1)[:, index]).sum(axis=0)
-        for axis in range(ndim):
-            by_back[axis] += np.bincount(index, pull[axis] * weights.prod(axis=0), back[0].size)
-            slope = (2 * corner[axis] - 1) * np.delete(weights, axis, axis=0).prod(axis=0)
-            by_there[axis] += slope * along
-    value = float(np.square(misses, dtype=float).sum()) / misses.shape[1]
-    return value, by_there.reshape(there.shape), by_back.reshape(back.shape)
+def _one_way_penalty(there: Floats, back: Floats, by_there: Floats, by_back: Floats) -> float:
+    """Return the mean squared miss, and add its gradients to the last two arrays."""
+    misses, count = _misses(there, back), there[0].size
+    pull = misses * np.float32(2 / count)
+    by_there += pull
+    _pull_through(*map(as_volumes, (there, back, pull, by_there, by_back)))
+    return float(np.square(misses).sum(dtype=float)) / count
+
+
+@kernel(fastmath={"contract"})
+def _pull_through(
+    there: Floats, back: Floats, pull: Floats, by_there: Floats, by_back: Floats
+) -> None:
+    """Differentiate the interpolation of `back` by its values, and by the place that is read."""
+    ndim, depth, height, width = there.shape
+    for z in range(depth):
+        for y in range(height):
+            for x in range(width):
+                z0, z1, dz = _cell(z + there[0, z, y, x] * (ndim == 3), back.shape[1])
+                y0, y1, dy = _cell(y + there[ndim - 2, z, y, x], back.shape[2])
+                x0, x1, dx = _cell(x + there[ndim - 1, z, y, x], back.shape[3])
+                by_z = by_y = by_x = 0.0
+                for corner in range(2**ndim):
+                    k, wz, sz = (z1, dz, 1) if corner & 4 else (z0, 1 - dz, -1)
+                    j, wy, sy = (y1, dy, 1) if corner & 2 else (y0, 1 - dy, -1)
+                    i, wx, sx = (x1, dx, 1) if corner & 1 else (x0, 1 - dx, -1)
+                    along = 0.0
+                    for axis in range(ndim):
+                        along += pull[axis, z, y, x] * back[axis, k, j, i]
+                        by_back[axis, k, j, i] += pull[axis, z, y, x] * wz * wy * wx
+                    by_z += sz * wy * wx * along
+                    by_y += sy * wz * wx * along
+                    by_x += sx * wz * wy * along
+                by_there[0, z, y, x] += by_z * (ndim == 3)
+                by_there[ndim - 2, z, y, x] += by_y
+                by_there[ndim - 1, z, y, x] += by_x
+
+
+@kernel
+def _cell(place: float, size: int) -> tuple[int, int, float]:
+    """Return the voxels on either side of a place, and the share of the second."""
+    place = place if place > 0 else 0.0  # Also keeps NaN from becoming an index.
+    place = min(place, size - 1.0)
+    low = max(min(int(place), size - 2), 0)
+    return low, min(low + 1, size - 1), place - low

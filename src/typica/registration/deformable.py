@@ -11,7 +11,6 @@ from typica.registration.smoothing import smooth
 
 # Lengths are in cells, so the same settings serve every level and every voxel size.
 _STEPS = (15, 30, 40)  # On the finest level, the next, and all coarser ones.
-_WINDOW = 2.0
 _FORCE_BLUR = 0.8
 _GAIN, _LONGEST_PUSH, _MOMENTUM = 2.0, 0.3, 0.7
 _BACKING_OFF = 0.8
@@ -33,17 +32,12 @@ def find_velocity(
         velocity = sample(velocity, grid.cells, np.linalg.inv(old) @ new)
         velocity *= coarser.voxel / voxel
         rows = velocity.reshape(len(velocity), -1)
-        momentum, before, gain = (
-            np.zeros_like(rows),
-            np.zeros_like(rows),
-            _GAIN * easing / stiffness,
-        )
+        momentum, before = np.zeros_like(rows), np.zeros_like(rows)
+        gain = _GAIN * easing / stiffness
         steps = _STEPS[min(len(voxels) - 1 - level, len(_STEPS) - 1)]
         for step in range(steps):
             fields = exponential(velocity, -0.5, 1.0), exponential(velocity, 0.5, 1.0)
-            force = match_and_force(measure, grid.pictures(fields), grid.weights(fields), _WINDOW)[
-                1
-            ]
+            _, force = match_and_force(measure, grid.pictures(fields), grid.weights(fields))
             force = smooth(force, _FORCE_BLUR).reshape(rows.shape)
             if np.vdot(force, before) < 0:  # The last step overshot.
                 gain *= _BACKING_OFF

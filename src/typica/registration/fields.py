@@ -9,6 +9,8 @@ from typica.base.errors import InputError
 from typica.io.images import cast
 from typica.registration.sampling import Floats, Matrix, sample
 
+_CACHED = 2**15  # Voxels worked on at a time, so that their slopes stay in the cache.
+
 
 def components(field: ArrayLike, name: str = "field") -> Floats:
     """Check a user's field, and put its components first."""
@@ -79,10 +81,21 @@ def warp(
 def jacobian_determinant(field: ArrayLike) -> Floats:
     """Return the factor by which each voxel's volume changes; at 0 or below, the map folds."""
     moves = components(field)
-    rows = [list(np.gradient(move)) for move in moves]
-    for axis, row in enumerate(rows):
-        row[axis] += 1
-    return _determinant(rows)
+    if min(moves.shape) < 2:
+        raise InputError("field: it has no slopes. Give at least 2 voxels along each axis.")
+    volumes = np.empty(moves.shape[1:], np.float32)
+    count, step = len(volumes), max(1, _CACHED // volumes[0].size)
+    for start in range(0, count, step):
+        here = np.arange(start, min(start + step, count))
+        before, after = np.maximum(here - 1, 0), np.minimum(here + 1, count - 1)
+        gaps = np.expand_dims(after - before, tuple(range(1, volumes.ndim))).astype(np.float32)
+        slab = moves[:, start : start + step]
+        slopes = [(moves[:, after] - moves[:, before]) / gaps]
+        slopes += [np.gradient(slab, axis=axis) for axis in range(2, slab.ndim)]
+        for axis, slope in enumerate(slopes):
+            slope[axis] += 1
+        volumes[start : start + step] = _determinant([list(slope) for slope in slopes])
+    return volumes
 
 
 def _determinant(rows: list[list[Floats]]) -> Any:

@@ -63,7 +63,7 @@ def pyramids(
 
 def placed(*images: Image) -> list[Matrix]:
     """Return the affines. A scan or a map, beside a bare picture, is compared pixel for pixel."""
-    worlds = {(one.format in ("NIfTI", "DICOM"), one.format == "GeoTIFF") for one in images}
+    worlds = {one.world for one in images}
     return [one.affine if len(worlds) == 1 else pixel_grid(one.ndim) for one in images]
 
 

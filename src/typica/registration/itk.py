@@ -48,9 +48,10 @@ def load_field(path: PathLike, start: ImageLike, end: ImageLike) -> Floats:
             f"{path}: it holds {size_in_words(vectors.shape)} values, not one displacement for "
             f"each voxel of {start.name}. Give the image on whose grid the field was saved."
         )
-    moves = np.tensordot(np.linalg.inv(there[:-1, :-1]).astype(np.float32), vectors, (1, -1))
-    moves = moves + linear_field(np.linalg.solve(there, here), start.shape)
-    return np.moveaxis(moves.astype(np.float32), 0, -1)
+    to_voxels = np.linalg.inv(there[:-1, :-1]).astype(np.float32)
+    moves = np.tensordot(to_voxels, components(vectors, str(path)), 1)
+    moves += linear_field(np.linalg.solve(there, here), start.shape)
+    return np.moveaxis(moves, 0, -1)
 
 
 def save_matrix(matrix: Matrix, start: Image, end: Image, path: PathLike) -> None:

@@ -11,7 +11,6 @@ from typica.registration.sampling import Floats, Matrix
 from typica.registration.similarity import Measure, match_and_force
 
 MODELS = ("rigid", "similarity", "affine")
-WINDOW = 2.0
 
 
 def refine(
@@ -58,7 +57,7 @@ def _half_step(generator: Matrix) -> Matrix:
 
 
 def _match(space: Halfway, measure: Measure, moves: Matrix) -> tuple[float, Matrix]:
-    value, force = match_and_force(measure, space.pictures(), space.weights(), WINDOW)
+    value, force = match_and_force(measure, space.pictures(), space.weights())
     return value, np.tensordot(moves, _moments(force), 2)
 
 

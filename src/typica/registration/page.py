@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from typica.base.wording import listed, percent
 from typica.io.images import cast, encoded, luminance, middle_slices, to_bytes_range
-from typica.registration.fields import components, coordinates
+from typica.registration.fields import coordinates
 from typica.registration.quality import Quality
 from typica.registration.sampling import sample
 from typica.report import Gallery, Listing, Page, Picture, Section, Text, Verdict
@@ -78,9 +78,11 @@ def _picture_sections(result: "Registration", unit: str) -> list[Section]:
     layers = [image.grey(), quality.unregistered, after, targets, quality.volume_change]
     top = max(np.nan_to_num(quality.round_trip.max), 0.1)
     sections = []
-    for view, aspect, (fixed, before, warped, places, volume, misses) in middle_slices(
-        image, *layers, quality.round_trip.map
-    ):
+    for view, aspect, cuts in middle_slices(image, *layers, quality.round_trip.map):
+        step = max(
+            1, min(max(cuts[0].shape) // _SIDE, min(cuts[0].shape) // 2)
+        )  # No more is shown.
+        fixed, before, warped, places, volume, misses = (cut[::step, ::step] for cut in cuts)
         fixed, before, warped = map(to_bytes_range, (fixed, before, warped))
         change = _coloured(np.log2(volume.clip(1e-3)), [-2, 0, 2], [_BLUE, _WHITE, _RED])
         change[volume <= 0] = 0
@@ -114,10 +116,10 @@ def _coloured(values: NDArray[Any], stops: list[float], colours: list[Any]) -> N
 
 def _grid(places: NDArray[np.float32], backdrop: NDArray[np.uint8]) -> NDArray[np.uint8]:
     """Draw contours of the two moving coordinates that vary most over this slice."""
-    spans = np.ptp(places, axis=(0, 1))
+    spans = np.array([np.ptp(place) for place in np.moveaxis(places, -1, 0)])
     zoom = _SIDE / max(backdrop.shape)
     shape = tuple(max(2, round(side * zoom)) for side in backdrop.shape)
-    layers = np.concatenate([components(places[..., np.argsort(spans)[-2:]]), backdrop[None]])
+    layers = np.stack([*(places[..., axis] for axis in np.argsort(spans)[-2:]), backdrop])
     *axes, shade = sample(layers, shape, np.diag([1 / zoom, 1 / zoom, 1]))
     ink = np.zeros((*shape, 1))
     for place in axes:

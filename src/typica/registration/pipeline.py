@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from typica.base.errors import InputError, did_you_mean
+from typica.base.errors import InputError, one_of
 from typica.base.progress import report_progress
-from typica.base.wording import listed
 from typica.io.images import Image, ImageLike, as_image
 from typica.registration import inputs, linear, starts
 from typica.registration.consistency import make_consistent
@@ -118,7 +117,7 @@ def find_linear_map(
     Without `search`, the images are taken to be roughly aligned already. The work stops at the
     finest grid that has at most `most_voxels`.
     """
-    _choice(model, linear.MODELS, "linear model")
+    model = one_of(model, linear.MODELS, "linear model")
     images = as_image(fixed, "the fixed image"), as_image(moving, "the moving image")
     masks = inputs.region(images[0], None, ""), inputs.region(images[1], None, "")
     metric = _checked_metric(metric, *images)
@@ -127,21 +126,14 @@ def find_linear_map(
     return _between_indices(space, first)
 
 
-def _choice(word: str, known: Sequence[str], what: str) -> str:
-    if word not in known:
-        hint = did_you_mean(str(word), known)
-        raise InputError(f"There is no {what} {word!r}.{hint} There are {listed(known)}.")
-    return word
-
-
 def _checked_stages(stages: str | Sequence[str]) -> tuple[str, ...]:
     words = (stages if isinstance(stages, str) else ",".join(stages)).split(",")
-    chosen = {_choice(word.strip().lower(), STAGES, "stage") for word in words}
+    chosen = {one_of(word, STAGES, "stage") for word in words}
     return tuple(stage for stage in STAGES if stage in chosen)
 
 
 def _checked_metric(metric: str, fixed: Image, moving: Image) -> str:
-    if _choice(metric, ["auto", *MEASURES], "metric") != "auto":
+    if (metric := one_of(metric, ["auto", *MEASURES], "metric")) != "auto":
         return metric
     differ = fixed.modality and moving.modality and fixed.modality != moving.modality
     return "information" if differ else "auto"

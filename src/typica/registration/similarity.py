@@ -13,29 +13,28 @@ from typica.base.kernel import kernel
 from typica.registration.sampling import Floats, as_volumes
 from typica.registration.smoothing import smooth
 
-Measure = Callable[[Floats, Floats, Floats, float], tuple[float, Floats]]
+Measure = Callable[[Floats, Floats, Floats], tuple[float, Floats]]
 
+_WINDOW = 2.0  # The sigma of local correlation, in cells.
 _FLAT = 1e-4  # A local variance that is mere noise, for values from 0 to 1.
 _BINS = 32
 _CURVATURE = 0.3  # About that of local correlation on an edge, for each voxel of misalignment.
 
 
 def match_and_force(
-    measure: Measure, pictures: list[Floats], weights: Floats, window: float
+    measure: Measure, pictures: list[Floats], weights: Floats
 ) -> tuple[float, Floats]:
     """Return the match, and its gradient by a move of the second image against the first."""
-    value, pulls = measure(pictures[0], pictures[1], weights, window)
+    value, pulls = measure(pictures[0], pictures[1], weights)
     force = np.empty((weights.ndim - 1, *weights.shape[1:]), np.float32)
     first, second = (as_volumes(picture)[0] for picture in pictures)
     _force(first, second, as_volumes(pulls), as_volumes(force))
     return value, force
 
 
-def local_correlation(
-    first: Floats, second: Floats, weights: Floats, window: float
-) -> tuple[float, Floats]:
-    """The squared correlation in a Gaussian window of `window` cells (Avants et al., 2008)."""
-    moments = _local_fits(first, second, weights, window)
+def local_correlation(first: Floats, second: Floats, weights: Floats) -> tuple[float, Floats]:
+    """The squared correlation in a Gaussian window (Avants et al., 2008)."""
+    moments = _local_fits(first, second, weights, _WINDOW)
     one, other, counted = (as_volumes(stack)[0] for stack in (first, second, weights))
     value = float(np.vdot(moments[5], weights)) / (float(weights.sum()) + 1e-9)
     pulls = np.empty((2, *first.shape[1:]), np.float32)
@@ -58,9 +57,7 @@ def _local_fits(first: Floats, second: Floats, weights: Floats, window: float) -
     return moments
 
 
-def squared_difference(
-    first: Floats, second: Floats, weights: Floats, window: float
-) -> tuple[float, Floats]:
+def squared_difference(first: Floats, second: Floats, weights: Floats) -> tuple[float, Floats]:
     difference = first - second
     pull = difference * _on_voxels(weights)
     value = -float(np.vdot(pull, difference)) / (float(weights.sum()) * 2 ** (pull.ndim - 1) + 1e-9)
@@ -68,9 +65,7 @@ def squared_difference(
     return value, np.concatenate([-pull, pull])
 
 
-def mutual_information(
-    first: Floats, second: Floats, weights: Floats, window: float
-) -> tuple[float, Floats]:
+def mutual_information(first: Floats, second: Floats, weights: Floats) -> tuple[float, Floats]:
     """Mutual information, in nats, of a smoothed joint histogram."""
     counted = _on_voxels(weights).ravel()
     counts = _joint_histogram(first.ravel(), second.ravel(), counted)

@@ -38,7 +38,7 @@ def best_start(space: Halfway, measure: Measure, voxel: float) -> Halfway:
 def _score(space: Halfway, measure: Measure) -> float:
     """The match, discounted for a small overlap, in which chance matches are easy."""
     (first, second), weights = space.pictures(), space.weights()
-    return measure(first, second, weights, linear.WINDOW)[0] * float(weights.sum()) ** 0.5
+    return measure(first, second, weights)[0] * float(weights.sum()) ** 0.5
 
 
 def _joined(space: Halfway, points: list[Matrix]) -> Halfway:
