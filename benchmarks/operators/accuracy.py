@@ -7,7 +7,7 @@ import torch
 
 from benchmarks.harness import options, print_table
 from typica.operators import LpLoss, OperatorRegressor, pdes
-from typica.operators.regressor import relative_errors
+from typica.operators.layout import relative_errors
 
 
 def peer(x, y, seconds):

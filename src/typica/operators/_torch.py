@@ -6,8 +6,9 @@ require("torch", "torch")
 
 import torch  # noqa: E402
 from torch import Tensor, nn  # noqa: E402
+from torch.optim.adamw import adamw  # noqa: E402
 
-__all__ = ["Tensor", "chunks", "nn", "torch"]
+__all__ = ["Tensor", "adamw", "chunks", "nn", "torch"]
 
 _CACHE_BYTES = 2**18 * 3
 

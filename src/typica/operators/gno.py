@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from typica.base.errors import InputError
 from typica.operators._torch import Tensor, chunks, nn, torch
 from typica.operators.pointwise import Projection
 from typica.operators.quadrature import pairs_within, quadrature_weights, taper
@@ -28,8 +29,8 @@ def build_graph(points: Any, queries: Any, radius: float, weights: Any, like: Te
     shares = weights[sources] * taper(distances, radius)
     totals = np.bincount(targets, shares, len(queries))
     if not totals.all():
-        raise ValueError(
-            f"query {np.argmin(totals)} has no point within the radius {radius:g}; widen it"
+        raise InputError(
+            f"Query {np.argmin(totals)} has no point within the radius. Leave it out, or widen that."
         )
     geometry = np.hstack([queries[targets], (points[sources] - queries[targets]) / radius])
     with torch.inference_mode(False):
@@ -157,11 +158,9 @@ class GNO(nn.Module):
         if self._graphs is None or self._graphs[0] != key:
             weights = quadrature_weights(np.asarray(points)) if weights is None else weights
             inner = build_graph(points, points, self.radius, weights, like)
-            outer = (
-                inner
-                if queries is None
-                else build_graph(points, queries, self.radius, weights, like)
-            )
+            outer = inner
+            if queries is not None:
+                outer = build_graph(points, queries, self.radius, weights, like)
             self._graphs = key, inner, outer
         return self._graphs[1:]
 

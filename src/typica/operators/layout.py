@@ -23,6 +23,14 @@ def as_fields(values: ArrayLike, name: str) -> Fields:
     return fields
 
 
+def as_points(values: ArrayLike, name: str) -> Fields:
+    """Return `(count, ndim)`; plain numbers lie on a line."""
+    shape = np.shape(values)
+    if len(shape) not in (1, 2) or 0 in shape:
+        raise InputError(f"{name} has the shape {shape}. Give (count, ndim).")
+    return as_fields(np.reshape(values, (shape[0], -1)), name)
+
+
 class Layout:
     """One side of the operator: scalar fields, channels last, or frames in time before the grid."""
 
@@ -76,3 +84,18 @@ def wraps_round(fields: Fields) -> bool:
         if bends[[0, -1]].mean() > 1.5 * bends.mean():
             return False
     return True
+
+
+def relative_errors(prediction: Fields, truth: Fields) -> Fields:
+    if prediction.shape != truth.shape:
+        raise InputError(f"y has the shape {truth.shape}, and the prediction {prediction.shape}.")
+    errors, sizes = (
+        np.linalg.norm(f.reshape(len(f), -1), axis=1) for f in (prediction - truth, truth)
+    )
+    return errors / np.where(sizes > 0, sizes, 1)
+
+
+def check_positive(**values: float) -> None:
+    for name, value in values.items():
+        if not 0 < value < np.inf:
+            raise InputError(f"{name} must be more than 0, not {value}.")

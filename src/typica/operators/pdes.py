@@ -10,6 +10,7 @@ from scipy import fft
 
 from typica.base.errors import InputError
 from typica.base.progress import report_progress
+from typica.operators.layout import check_positive
 
 Floats = NDArray[np.float64]
 Pairs = tuple[NDArray[np.float32], NDArray[np.float32]]
@@ -75,7 +76,7 @@ def navier_stokes(
 def solve_burgers(start: ArrayLike, viscosity: float, time: float) -> Floats:
     """Solve u_t + u u_x = viscosity u_xx for periodic `start`, shape `(samples, n)`."""
     start = np.asarray(start, np.float64)
-    _check_positive(viscosity=viscosity, time=time)
+    check_positive(viscosity=viscosity, time=time)
     size, speed = start.shape[1], float(np.abs(start).max())
     # Enough points for the sharpest front; viscosity removes anything finer at once.
     fine = 2 ** math.ceil(math.log2(max(128, 8 * speed / viscosity)))
@@ -103,7 +104,7 @@ def solve_navier_stokes(
 ) -> Floats:
     """Solve w_t + u . grad w = viscosity Laplacian w + force; w is periodic, `(samples, n, n)`."""
     start = np.asarray(start, np.float64)
-    _check_positive(viscosity=viscosity, time=time, frames=frames)
+    check_positive(viscosity=viscosity, time=time, frames=frames)
     size, grid = start.shape[1], start.shape[1:]
     down, across = (
         2 * np.pi * fft.fftfreq(size, 1 / size)[:, None],
@@ -207,7 +208,7 @@ def _generate(
     values: int,
     seed: int,
 ) -> Pairs:
-    _check_positive(samples=samples)
+    check_positive(samples=samples)
     if resolution < 4 or seed < 0 or samples * values > _MOST_VALUES:
         raise InputError(
             f"The resolution must be at least 4, the seed at least 0, and the data within the limit "
@@ -219,9 +220,3 @@ def _generate(
         parts.append([part.astype(np.float32) for part in make(rng, min(step, samples - done))])
     inputs, outputs = map(np.concatenate, zip(*parts, strict=True))
     return inputs, outputs
-
-
-def _check_positive(**values: float) -> None:
-    for name, value in values.items():
-        if not 0 < value < math.inf:
-            raise InputError(f"The {name} must be more than 0, not {value}.")

@@ -13,14 +13,27 @@ from sklearn.utils.validation import check_is_fitted
 from typica import storage
 from typica.base.errors import InputError
 from typica.base.files import PathLike
+from typica.base.wording import counted
 from typica.operators._torch import Tensor, nn, torch
 from typica.operators.fno import FNO
 from typica.operators.gno import GNO
-from typica.operators.layout import Fields, Layout, as_fields, wraps_round
+from typica.operators.layout import (
+    Fields,
+    Layout,
+    as_fields,
+    as_points,
+    check_positive,
+    relative_errors,
+    wraps_round,
+)
 from typica.operators.losses import LpLoss, SobolevLoss
 from typica.operators.training import Training, as_arrays, as_tensors
 
 _DTYPES = ("float32", "bfloat16", "float64")
+_POSITIVE = (
+    *("max_seconds", "epochs", "ndim", "hidden_channels", "n_layers", "radius", "batch_size"),
+    "learning_rate",
+)
 _MODES = {1: 32, 2: 24, 3: 12}
 _PADDING = 0.25
 _NEIGHBOURS = 30
@@ -113,13 +126,14 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
         if len(inputs) != len(outputs):
             raise InputError(f"X has {len(inputs)} samples and y has {len(outputs)}.")
         ndim = 1 if points is not None else self.ndim or inputs.ndim - 1
-        if ndim > min(3, inputs.ndim - 1):
-            raise InputError(f"X has the shape {inputs.shape}. Give 1 to 3 grid axes, and ndim.")
+        if ndim > min(3, inputs.ndim - 1) or min(inputs.shape[1 : ndim + 1]) < 2:
+            raise InputError(
+                f"X has the shape {inputs.shape}. Give 1 to 3 grid axes of 2 points or more; if "
+                "the last axis holds channels, give ndim."
+            )
         self.grid_ = inputs.shape[1 : ndim + 1]
-        self.input_, self.output_ = (
-            Layout(inputs, self.grid_, "X"),
-            Layout(outputs, self.grid_, "y"),
-        )
+        self.input_ = Layout(inputs, self.grid_, "X")
+        self.output_ = Layout(outputs, self.grid_, "y")
         inputs, outputs = self.input_.scaled(inputs), self.output_.scaled(outputs)
         self._plan(inputs, outputs, points, weights)
         self._network = network = self._build()
@@ -127,7 +141,7 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
         sources = self._tensor(inputs, self.dtype)
         # The offset comes back before the loss, so that errors are relative to the true fields.
         offset = self._tensor(self.output_.mean / self.output_.scale)
-        targets, geometry = self._tensor(outputs) + offset, self._geometry(None, None, None)
+        targets, geometry = self._tensor(outputs) + offset, self._geometry(inputs)
         norm = SobolevLoss(periodic=self.periodic_) if self.loss == "h1" else LpLoss()
 
         def loss_of(batch: Tensor) -> Tensor:
@@ -171,10 +185,15 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
             self._network = self._build()
             self._network.load_state_dict(as_tensors(self.weights_))
         inputs = self.input_.scaled(as_fields(X, "X"))
-        geometry = self._geometry(points, queries, weights)
+        geometry = self._geometry(inputs, points, queries, weights)
         if output_shape is not None:
             if geometry or len(output_shape) != len(self.grid_) or min(output_shape) < 1:
-                raise InputError(f"The output shape {tuple(output_shape)} does not suit the model.")
+                cure = (
+                    "It has no grid." if geometry else f"Give {counted(len(self.grid_), 'size')}."
+                )
+                raise InputError(
+                    f"The output shape {tuple(output_shape)} does not suit the model. {cure}"
+                )
             geometry = {"output_shape": tuple(output_shape)}
         step = max(1, _POINTS_AT_ONCE // math.prod(output_shape or inputs.shape[1:-1]))
         with torch.inference_mode():
@@ -186,6 +205,7 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
 
     def rollout(self, X: ArrayLike, steps: int) -> Fields:
         """Feed the output, or its last frame, back in; return `(samples, time, ...)`."""
+        check_positive(steps=steps)
         state, states = as_fields(X, "X"), []
         for _ in range(steps):
             frames = self.predict(state)
@@ -218,19 +238,14 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
             raise InputError(
                 f"The dtype is one of {', '.join(_DTYPES)}, and the loss l2 or, on a grid, h1."
             )
-        for name in [
-            "max_seconds",
-            "epochs",
-            "hidden_channels",
-            "n_layers",
-            "batch_size",
-            "learning_rate",
-        ]:
-            if (value := getattr(self, name)) is not None and not value > 0:
-                raise InputError(f"{name} must be more than 0, not {value}.")
+        settings = self.get_params()
+        limited = [name for name in _POSITIVE if settings[name] not in (None, math.inf)]
+        check_positive(**{name: settings[name] for name in limited})
+        if self.random_state < 0 or (self.n_modes is not None and np.min(self.n_modes) < 1):
+            raise InputError("The seed must be 0 or more, and the modes 1 or more.")
 
     def _plan(self, inputs: Fields, outputs: Fields, points: Any, weights: Any) -> None:
-        self.points_ = None if points is None else as_fields(points, "points")
+        self.points_ = None if points is None else as_points(points, "points")
         self.quadrature_ = None if weights is None else np.asarray(weights, np.float64)
         if self.points_ is None:
             wraps = wraps_round(inputs) and wraps_round(outputs)
@@ -239,7 +254,11 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
             # mostly aliasing to fit them to.
             share = 1 if len(self.grid_) == 1 else 2 / 3
             usual = [min(_MODES[len(self.grid_)], int(share * size)) for size in self.grid_]
-            modes = np.broadcast_to(self.n_modes or usual, len(self.grid_))
+            if np.shape(self.n_modes) not in ((), (1,), (len(self.grid_),)):
+                raise InputError(f"n_modes: give one number, or {len(self.grid_)}.")
+            modes = np.broadcast_to(
+                usual if self.n_modes is None else self.n_modes, len(self.grid_)
+            )
             # A mode that this grid cannot train would add noise on a finer one.
             self.modes_ = [min(int(m), n - 1) for m, n in zip(modes, self.grid_, strict=True)]
             return
@@ -248,7 +267,7 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
         self.periodic_, self.centre_ = False, self.points_.mean(axis=0)
         self.extent_ = float(np.ptp(self.points_, axis=0).max() / 2) or 1.0
         reach = KDTree(self.points_).query(self.points_, [min(_NEIGHBOURS, len(self.points_))])[0]
-        self.radius_ = self.radius or float(np.median(reach))
+        self.radius_ = self.radius or float(np.median(reach)) or self.extent_
 
     def _build(self) -> nn.Module:
         sizes = len(self.input_.mean), len(self.output_.mean), self.hidden_channels, self.n_layers
@@ -260,18 +279,29 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
                 network = GNO(self.points_.shape[1], self.radius_ / self.extent_, *sizes)
         return network.to(self._tensor(np.zeros(0)))
 
-    def _geometry(self, points: Any, queries: Any, weights: Any) -> dict[str, Any]:
+    def _geometry(
+        self, inputs: Fields, points: Any = None, queries: Any = None, weights: Any = None
+    ) -> dict[str, Any]:
         if self.points_ is None:
             if points is not None or queries is not None:
                 raise InputError("This model was learned on a grid, and takes no points.")
             return {}
         if points is None:
             points, weights = self.points_, self.quadrature_ if weights is None else weights
-        places = {"points": points} if queries is None else {"points": points, "queries": queries}
-        return {"weights": weights} | {
-            name: (as_fields(place, name) - self.centre_) / self.extent_
-            for name, place in places.items()
-        }
+        given = {"points": points} if queries is None else {"points": points, "queries": queries}
+        places = {name: as_points(place, name) for name, place in given.items()}
+        count, ndim = len(places["points"]), len(self.centre_)
+        if count != inputs.shape[1] or (weights is not None and np.shape(weights) != (count,)):
+            raise InputError(
+                f"X has {inputs.shape[1]} values in each sample, and there are {count} points. "
+                "Give one point, and one weight if any, for each value."
+            )
+        if any(place.shape[1] != ndim for place in places.values()):
+            raise InputError(
+                f"This model's points have {counted(ndim, 'coordinate')}. Give as many."
+            )
+        scaled = {name: (place - self.centre_) / self.extent_ for name, place in places.items()}
+        return {"weights": weights, **scaled}
 
     def _apply(self, network: nn.Module, fields: Tensor, geometry: dict[str, Any]) -> Tensor:
         if self.points_ is not None:
@@ -282,12 +312,3 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
         dtype = dtype or ("float64" if self.dtype == "float64" else "float32")
         device = self.device or ("cuda" if torch.cuda.is_available() else "cpu")
         return torch.tensor(array, dtype=getattr(torch, dtype), device=device)
-
-
-def relative_errors(prediction: Fields, truth: Fields) -> Fields:
-    if prediction.shape != truth.shape:
-        raise InputError(f"y has the shape {truth.shape}, and the prediction {prediction.shape}.")
-    errors, sizes = (
-        np.linalg.norm(f.reshape(len(f), -1), axis=1) for f in (prediction - truth, truth)
-    )
-    return errors / np.where(sizes > 0, sizes, 1)

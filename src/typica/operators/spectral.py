@@ -104,9 +104,7 @@ def _basis(grid: tuple[int, ...], highest: tuple[int, ...], padding: float, *kin
         cosine, sine = np.cos(angles) * held, np.sin(angles) * held
         if axis == 0:
             matrix = np.stack([cosine, -sine], axis=1).reshape(-1, size)
-            counts = np.repeat(
-                np.where(frequencies > 0, 2, 1), 2
-            )  # Each stands for its mirror too.
+            counts = np.repeat(1 + (frequencies > 0), 2)  # Each stands for its mirror too.
         else:
             rows = np.hstack([cosine, sine]), np.hstack([-sine, cosine])
             matrix, counts = np.stack(rows, axis=1).reshape(-1, 2 * size), np.ones(1)
@@ -162,9 +160,8 @@ class _Layer(torch.autograd.Function):
         batch, (width, channels) = len(fields), weight.shape
         products = kernel.new_empty(len(kernel), batch, 4, width)
         for part in ctx.parts:
-            products[:, part, :2] = basis.analyse(basis.adjoint_analysis, slope[part]).transpose(
-                0, 1
-            )
+            analysed = basis.analyse(basis.adjoint_analysis, slope[part])
+            products[:, part, :2] = analysed.transpose(0, 1)
         products[:, :, 2] = products[:, :, 1]
         torch.neg(products[:, :, 0], out=products[:, :, 3])
         by_bias = products[basis.zero, :, 0].sum(0)
@@ -183,11 +180,5 @@ class _Layer(torch.autograd.Function):
                 torch.ops.aten.gelu_backward.grad_input(target, active, grad_input=target)
                 active = gelu(active)
             by_weight += rows.T @ active.view(-1, channels)
-        return (
-            by_fields,
-            by_kernel,
-            by_weight.to(weight.dtype),
-            by_bias.to(weight.dtype),
-            None,
-            None,
-        )
+        by_weight, by_bias = by_weight.to(weight.dtype), by_bias.to(weight.dtype)
+        return by_fields, by_kernel, by_weight, by_bias, None, None

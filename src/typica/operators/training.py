@@ -13,8 +13,9 @@ from typica import storage
 from typica.base.errors import InputError
 from typica.base.files import PathLike, check_outputs
 from typica.base.progress import report_progress
-from typica.operators._torch import Tensor, nn, torch
+from typica.operators._torch import Tensor, adamw, nn, torch
 
+_ADAM = {"beta1": 0.9, "beta2": 0.99, "eps": 1e-8, "amsgrad": False, "maximize": False}
 _WARM_UP = 0.05
 _CHECKPOINT_SECONDS = 30.0
 
@@ -42,9 +43,12 @@ class Training:
     def run(self) -> list[float]:
         """Train, and return the mean loss of each epoch."""
         check_outputs([self.checkpoint])
-        self.optimiser = torch.optim.AdamW(
-            self.model.parameters(), betas=(0.9, 0.99), weight_decay=self.weight_decay, fused=True
-        )
+        self.weights = list(self.model.parameters())
+        self.moments = [
+            {"exp_avg": torch.zeros_like(weight), "exp_avg_sq": torch.zeros_like(weight)}
+            | {"step": weight.new_zeros((), dtype=torch.float32)}
+            for weight in self.weights
+        ]
         if self.checkpoint is not None and os.path.exists(self.checkpoint):
             self._resume(self.checkpoint)
         start = saved = time.monotonic() - self.spent
@@ -75,21 +79,25 @@ class Training:
 
     def _step(self, batch: Tensor, progress: float) -> Tensor:
         rate = self.learning_rate * min(progress / _WARM_UP + 0.01, (1 - progress) / (1 - _WARM_UP))
-        self.optimiser.param_groups[0]["lr"] = rate
-        self.optimiser.zero_grad()
         loss = self.loss_of(batch)
-        loss.backward()
-        self.optimiser.step()
+        slopes = [slope.contiguous() for slope in torch.autograd.grad(loss, self.weights)]
+        means, squares, steps = (
+            [moments[name] for moments in self.moments]
+            for name in ("exp_avg", "exp_avg_sq", "step")
+        )
+        settings: dict[str, Any] = _ADAM | {"lr": rate, "weight_decay": self.weight_decay}
+        # The function, since the class `AdamW` imports PyTorch's compiler, which takes a second.
+        with torch.no_grad():
+            adamw(self.weights, slopes, means, squares, [], steps, fused=True, **settings)
         return loss.detach()
 
     def _state(self) -> dict[str, Any]:
-        moments = self.optimiser.state_dict()["state"]
         return {
             "fingerprint": self.fingerprint,
             "history": self.history,
             "spent": self.spent,
             "weights": as_arrays(self.model.state_dict()),
-            "moments": {position: as_arrays(state) for position, state in moments.items()},
+            "moments": dict(enumerate(map(as_arrays, self.moments))),
         }
 
     def _resume(self, path: PathLike) -> None:
@@ -100,8 +108,9 @@ class Training:
             )
         self.history, self.spent = state["history"], state["spent"]
         self.model.load_state_dict(as_tensors(state["weights"]))
-        moments = {position: as_tensors(arrays) for position, arrays in state["moments"].items()}
-        self.optimiser.load_state_dict(self.optimiser.state_dict() | {"state": moments})
+        for position, arrays in state["moments"].items():
+            for name, tensor in as_tensors(arrays).items():
+                self.moments[position][name].copy_(tensor)
 
 
 def as_arrays(tensors: dict[str, Any]) -> dict[str, Any]:

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.spatial import KDTree
 
 from typica.base.errors import InputError
 from typica.monitor.findings import Findings
 from typica.monitor.learning import learn
 from typica.monitor.monitor import Monitor
-from typica.operators.layout import Fields
+from typica.operators.layout import Fields, relative_errors
 
 if TYPE_CHECKING:
     from typica.operators import OperatorRegressor
@@ -23,6 +24,8 @@ class Prediction(NamedTuple):
     x: Fields
     y: Fields
     truth: Fields | None
+    errors: Fields | None
+    """Relative to the truth, for each sample."""
     points: Fields | None
     findings: Findings
 
@@ -63,9 +66,9 @@ class Surrogate:
         guess = regressor.predict(x, points=points, output_shape=output_shape)
         findings = self.monitor.check(_traits(regressor, x, points))
         truth = None if y is None or (output_shape and y.shape != guess.shape) else y
-        return Prediction(
-            x, guess, truth, regressor.points_ if points is None else points, findings
-        )
+        errors = None if truth is None else relative_errors(guess, truth)
+        places = regressor.points_ if points is None else points
+        return Prediction(x, guess, truth, errors, places, findings)
 
 
 def _traits(
@@ -80,8 +83,6 @@ def _traits(
         places: Any = np.indices(regressor.grid_).reshape(len(regressor.grid_), -1).T
     else:
         places = home
-    from scipy.spatial import KDTree
-
     fields = fields.reshape(len(x), -1, fields.shape[-1])
     if home is not None and points is not None:
         fields = fields[:, KDTree(points).query(home)[1]]
@@ -99,9 +100,8 @@ def _traits(
             "roughness": np.abs(values - values[:, beside]).mean(axis=1),
         }
         for position, region in enumerate(regions + 1):
-            named[f"mean of region {'-'.join(map(str, region))}"] = values[
-                :, region_of == position
-            ].mean(axis=1)
+            label = "-".join(map(str, region))
+            named[f"mean of region {label}"] = values[:, region_of == position].mean(axis=1)
         suffix = f" of channel {channel}" if fields.shape[-1] > 1 else ""
         # A mean of zero comes out as rounding noise, which would change with the resolution.
         grain = 1e-3 * regressor.input_.scale[channel]

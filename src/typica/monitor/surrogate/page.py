@@ -7,7 +7,6 @@ import numpy as np
 from typica import report
 from typica.base.wording import counted, percent
 from typica.monitor.surrogate.model import Prediction, Surrogate
-from typica.operators.regressor import relative_errors
 from typica.report.blocks import Listing, Page, Picture, Section, Verdict
 
 
@@ -18,8 +17,7 @@ def prediction_page(
     odd = prediction.findings.strangest
     shown = {"first sample": 0}
     headline, remarks = f"Predicted {samples}.", []
-    if prediction.truth is not None:
-        errors = relative_errors(prediction.y, prediction.truth)
+    if (errors := prediction.errors) is not None:
         mean, worst = percent(errors.mean()), percent(errors.max())
         headline = f"Mean relative error {mean} on {samples}; worst {worst}."
         shown = {
@@ -59,9 +57,8 @@ def prediction_page(
 
 def _sample(surrogate: Surrogate, prediction: Prediction, position: int, caption: str) -> Picture:
     def plane(layout: Any, fields: Any) -> Any:
-        field = layout.arranged(fields[position : position + 1])[
-            0, ..., -1 if layout.form == "frames" else 0
-        ]
+        (sample,) = layout.arranged(fields[position : position + 1])
+        field = sample[..., -1 if layout.form == "frames" else 0]
         return field[len(field) // 2] if field.ndim == 3 else field
 
     regressor, points = surrogate.regressor, prediction.points
