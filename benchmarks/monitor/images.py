@@ -13,7 +13,7 @@ from transformers import AutoModel
 import typica
 from benchmarks.harness import options, peer_python, print_table, timed
 from typica.monitor.images import heat_map
-from typica.monitor.images.backbone import DEFAULT
+from typica.monitor.images.weights import DEFAULT
 
 # Time does not depend on the weights, so none are fetched. The bank has the default 10% of patches.
 PATCHCORE = """

@@ -1,5 +1,7 @@
 """Photos, through a tiny network with random weights that needs no download."""
 
+import shutil
+
 import numpy as np
 import pytest
 import torch
@@ -10,7 +12,7 @@ from scipy.spatial.distance import cdist
 
 import typica
 from typica import InputError
-from typica.monitor.images import heat_map
+from typica.monitor.images import heat_map, save_masks
 from typica.monitor.images.backbone import Backbone, _spans
 from typica.monitor.images.bank import PatchBank, _farthest_first
 
@@ -127,6 +129,42 @@ def test_a_backbone_that_changed_or_is_missing_is_never_replaced(tmp_path):
         typica.load(tmp_path / "m").check([cloth(9)])
     with pytest.raises(InputError, match="not a folder and cannot be downloaded"):
         Backbone(tmp_path / "no" / "such" / "folder")
+
+
+def test_a_backbone_that_moved_is_found_by_its_new_name(network, tmp_path, monkeypatch):
+    folder = shutil.copytree(network, tmp_path / "here")
+    monitor = typica.learn([cloth(seed) for seed in range(6)], backbone=folder)
+    monitor.save(tmp_path / "m")
+    folder.rename(tmp_path / "there")
+    with pytest.raises(InputError, match="none of the weights .*here, .*TYPICA_BACKBONE"):
+        typica.load(tmp_path / "m").check([cloth(9)])
+    monkeypatch.setenv("TYPICA_BACKBONE", str(tmp_path / "there"))
+    found = typica.load(tmp_path / "m").check([cloth(9)])
+    assert found.table.equals(monitor.check([cloth(9)]).table)
+    save_network(tmp_path / "there", seed=1)
+    with pytest.raises(InputError, match="there: these are not the weights"):
+        typica.load(tmp_path / "m").check([cloth(9)])
+
+
+@pytest.mark.parametrize("name", ["model.safetensors", "config.json", "preprocessor_config.json"])
+def test_a_damaged_backbone_is_named(network, tmp_path, name):
+    folder = shutil.copytree(network, tmp_path / "copy")
+    (folder / name).write_text("{ cut short")
+    with pytest.raises(InputError, match="copy: this backbone cannot be loaded"):
+        Backbone(folder)
+
+
+@pytest.mark.parametrize("array", [np.zeros((0, 9)), np.full((9, 9), "a"), np.zeros(9)])
+def test_arrays_that_are_no_photos_are_refused(monitor, array):
+    with pytest.raises(InputError, match="is no photo"):
+        monitor.check([array])
+
+
+def test_a_full_disk_leaves_no_masks(monitor, tmp_path, full_disk):
+    findings = monitor.check([stained(cloth(51))])
+    with full_disk(50), pytest.raises(InputError, match="masks: cannot be written"):
+        save_masks(findings, tmp_path / "masks")
+    assert list(tmp_path.iterdir()) == []
 
 
 @pytest.mark.parametrize("precision", ["float32", "bfloat16"])

@@ -1,20 +1,18 @@
 """Images: each photo is an item, judged by its patches that least resemble any good patch."""
 
-import os
 from typing import TYPE_CHECKING, Any
 
 from typica.base.errors import InputError
 from typica.base.files import PathLike
+from typica.io.images import is_photo
 from typica.monitor.kind import Examples, Normal
 
 if TYPE_CHECKING:
     from typica.monitor.findings import Findings
 
-_ENDINGS = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".webp")
-
 
 def claims(examples: Examples) -> str | None:
-    photos = sum(file.lower().endswith(_ENDINGS) for file in examples.files)
+    photos = sum(map(is_photo, examples.files))
     # Every photo may have a note or a label file beside it.
     many = photos and (photos == len(examples.files) or 5 <= photos >= len(examples.files) / 3)
     return "" if many or examples.backbone or examples.align else None
@@ -33,12 +31,12 @@ def heat_map(findings: "Findings", position: int) -> Any:
 
 def save_masks(findings: "Findings", folder: PathLike) -> None:
     """Write `NAME.mask.png` for each flagged photo: 255 where it is unusual, at its own size."""
-    inspection = _inspection(findings)
-    os.makedirs(folder, exist_ok=True)
-    inspection.save_masks(findings.table["flagged"].to_list(), folder)
+    _inspection(findings).save_masks(findings.table["flagged"].to_list(), folder)
 
 
 def _inspection(findings: "Findings") -> Any:
     if findings.normal.kind != "images":
         raise InputError("Masks and heat maps are for photos. Leave --masks out.")
+    if not hasattr(findings.inspection, "heat"):
+        raise InputError("A cluster keeps no heat maps. Check the flagged photos without one.")
     return findings.inspection

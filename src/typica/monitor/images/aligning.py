@@ -24,9 +24,9 @@ def align(pixels: Pixels, reference: Pixels) -> tuple[Pixels, Callable[[Any], An
         return pixels, lambda heat: heat
     found = register(*grey, stages="rigid")
     shown = warp(np.ones_like(grey[1]), found.forward)[..., None]
-    moved = np.dstack([warp(pixels[..., c].astype(np.float32), found.forward) for c in range(3)])
+    moved = warp(pixels.astype(np.float32), found.forward)
     aligned = cast(moved + (1 - shown) * reference, np.uint8)
-    return aligned, lambda heat: np.asarray(warp(heat, found.inverse), np.float32)
+    return aligned, lambda heat: warp(heat, found.inverse)
 
 
 def fused_reference(photos: Sequence[Pixels]) -> Pixels:

@@ -36,8 +36,10 @@ def learn_images(examples: Examples) -> ImageNormal:
     _require(len(photos), "photo")
     backbone = Backbone(examples.backbone)
     sample = photos[:: max(1, len(photos) // _MEASURED)]
-    sizes = [Camera.measure(image) for _, image in _readable(sample, [])]
-    _require(LEAST_GROUPS * bool(sizes), "readable photo")
+    problems: list[str] = []
+    sizes = [Camera.measure(image) for _, image in _readable(sample, problems)]
+    if not sizes:
+        raise InputError(f"None of the photos that were tried can be read. {problems[0]}")
     camera = Camera(sizes, backbone.stride)
     if examples.align:
         from typica.monitor.images.aligning import fused_reference
@@ -46,12 +48,12 @@ def learn_images(examples: Examples) -> ImageNormal:
             [camera.view(i).pixels for _, i in _readable(sample, [])]
         )
 
-    notes: list[str] = []
+    problems.clear()
     names, thumbnails = [], []
     with tempfile.TemporaryDirectory(prefix="typica-") as folder:
         with open(spool := Path(folder, "patches"), "wb") as file:
             counts = []
-            for done, (photo, image) in enumerate(_readable(photos, notes)):
+            for done, (photo, image) in enumerate(_readable(photos, problems)):
                 report_progress("Looking at photos", done, len(photos))
                 view = camera.view(image)
                 rows = flattened(backbone.patches(view.pixels), examples.align)
@@ -71,6 +73,7 @@ def learn_images(examples: Examples) -> ImageNormal:
             kept = np.delete(kept, suspects)
             bank, held_out, usual = _cross_fit(patches, groups, kept, examples.seed)
         del every, patches
+    notes = [f"Left out {problem}" for problem in problems]
     return ImageNormal(
         backbone,
         camera,
@@ -93,12 +96,12 @@ def _require(count: int, noun: str, plural: str | None = None) -> None:
         )
 
 
-def _readable(photos: Sequence[Photo], notes: list[str]) -> Iterator[tuple[Photo, Image]]:
+def _readable(photos: Sequence[Photo], problems: list[str]) -> Iterator[tuple[Photo, Image]]:
     for photo in photos:
         try:
             yield photo, photo.read()
         except InputError as error:
-            notes.append(f"Left out {error}")
+            problems.append(str(error))
 
 
 def _cross_fit(

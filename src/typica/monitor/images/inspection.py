@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from typica.base.errors import InputError, require
-from typica.base.files import PathLike, atomic_output
+from typica.base.files import PathLike, atomic_folder, check_outputs
 from typica.base.neighbors import Floats32
 from typica.base.progress import report_progress
 from typica.calibration.conformal import SMALLEST_P
@@ -124,13 +124,15 @@ class ImageInspection(Inspection):
     def save_masks(self, flagged: Sequence[bool], folder: PathLike) -> None:
         pillow = require("PIL.Image", "vision")
         given = {Path(p.file).resolve(): [p.file] for p in self.photos if p.file}
-        for position in np.flatnonzero(flagged).tolist():
-            try:
-                mask = outline(self.heat(position), self.normal.usual)
-            except InputError:
-                continue
-            # The whole name is kept, so that a.jpg and a.png get a mask each.
-            path = Path(folder, f"{self.photos[position].name}.mask.png")
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_output(path, [*given.get(path.resolve(), ())]) as scratch:
-                pillow.fromarray(mask.astype(np.uint8) * 255).save(scratch, "PNG")
+        with atomic_folder(folder) as scratch:
+            for position in np.flatnonzero(flagged).tolist():
+                try:
+                    mask = outline(self.heat(position), self.normal.usual)
+                except InputError:  # An unreadable photo has no mask.
+                    continue
+                # The whole name is kept, so that a.jpg and a.png get a mask each.
+                name = f"{self.photos[position].name}.mask.png"
+                if (path := Path(folder, name)).exists():
+                    check_outputs([path], given.get(path.resolve(), ()))
+                (scratch / name).parent.mkdir(parents=True, exist_ok=True)
+                pillow.fromarray(mask.astype(np.uint8) * 255).save(scratch / name, "PNG")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from typica.base.errors import InputError
-from typica.io.images import PHOTO_ENDINGS, Image, read_photo
+from typica.io.images import PHOTO_ENDINGS, Image, is_photo, read_photo
 from typica.io.images.image import pixel_grid
 from typica.io.sources import list_files, names_files
 from typica.io.text import display_name
@@ -26,10 +26,11 @@ def list_photos(source: Any) -> list[Photo]:
     if not names_files(source):
         arrays = [np.asarray(pixels) for pixels in source]
         for array in arrays:
-            if not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] in (1, 3, 4))):
+            is_photo_shaped = array.ndim > 1 and array.shape[2:] in ((), (1,), (3,), (4,))
+            if not (is_photo_shaped and array.size and array.dtype.kind in "biuf"):
                 raise InputError(
-                    f"An array of shape {array.shape} is no photo. Give a list of grey "
-                    "(rows, columns) or colour (rows, columns, 3) arrays."
+                    f"An array of {array.dtype} and shape {array.shape} is no photo. Give a list of "
+                    "grey (rows, columns) or colour (rows, columns, 3) arrays."
                 )
         return [Photo(str(i), None, partial(_from_array, array)) for i, array in enumerate(arrays)]
     files = list_files(source, PHOTO_ENDINGS)
@@ -43,10 +44,6 @@ def list_photos(source: Any) -> list[Photo]:
         )
         for file in files
     ]
-
-
-def is_photo(file: str) -> bool:
-    return os.path.splitext(file)[1].lower() in PHOTO_ENDINGS
 
 
 def _from_array(pixels: Any) -> Image:
