@@ -64,7 +64,8 @@ def test_the_judge_sees_nothing_until_both_answers_come_on_the_beat(tmp_path):
         with pytest.raises(InputError):
             trial.decide(P, "A", 50)
         assert trial.decide(J, answers["beep 1"], 70, "=1+1")["right"] == [False]
-        assert trial.finished.is_set()
+        assert trial.finished.is_set() and not trial.all_told()
+        assert trial.view(P)["phase"] == "done" and trial.all_told()
         trial.results().export(tmp_path / "games.jsonl")
     row = json.loads((tmp_path / "games.jsonl").read_text())
     assert (row["fooled"], row["reason"], row["sides"][answers["beep 1"]]) == (

@@ -9,8 +9,10 @@ from typica import InputError
 from typica.storage.records import Records
 from typica.trials import VisualTuringTest
 from typica.trials.visual import BlindGuesser, Detector, Question, VisionModel, read_scenes
+from typica.trials.visual.answers import PURPOSE, recorded
 from typica.trials.visual.questions import KINDS
-from typica.trials.visual.trial import PURPOSE, recorded
+from typica.trials.visual.scenes import Scene
+from typica.trials.visual.trial import find_photos
 from typica.web import Server, desk_routes
 from typica.web.operating import OperatorDeck
 
@@ -84,7 +86,22 @@ def test_blind_guessing_fails_and_seeing_succeeds(scenes, asked, tmp_path):
 
 
 def test_an_image_is_left_out_of_its_own_population(scenes):
-    assert VisualTuringTest(scenes[1][:60]).interview("7").population.size == 118
+    among, others = VisualTuringTest(scenes[1][:200]), VisualTuringTest(scenes[1][1:200])
+    others.vocabulary = among.vocabulary
+    asked = [test.ask(scenes[1][0]) for test in (among, others)]
+    assert [turn[:2] for turn in asked[0]] == [turn[:2] for turn in asked[1]] != []
+    guesser = BlindGuesser(among.scenes)
+    scores = among.score({"among": guesser, "not": BlindGuesser(others.scenes)}, {"0": asked[0]})
+    assert all(row["answers"]["among"] == row["answers"]["not"] for row in scores.rows)
+    question = Question("existence", "plane", ("plane",), region=(0, 0, 1, 1))
+    assert len(guesser.evidence(question, [])[1]) == 2 * 199
+
+
+def test_photos_find_their_scenes():
+    known = [Scene("007"), Scene("8"), Scene("9", file_name="x/Hall.JPG")]
+    assert list(find_photos(["007.png", "008.png", "hall.jpg"], known)) == ["007", "8", "9"]
+    with pytest.raises(InputError, match="are both '8'"):
+        find_photos(["a/8.png", "b/8.png"], known)
 
 
 def test_coco_annotations_and_bad_lines(tmp_path):

@@ -74,6 +74,14 @@ def test_nothing_to_review_and_outputs_over_inputs(folder, typica_cli):
         assert status == 2 and cause in notes
 
 
+def test_saved_findings_take_verdicts_on_names_that_look_like_formulas(pumps, tmp_path):
+    monitor = typica.learn(pumps(300), id="serial")
+    new = pumps(1, seed=5).with_columns(serial=pl.lit("=P1"), temperature=900)
+    monitor.check(new).save(path := tmp_path / "findings.csv")
+    pl.read_csv(path).with_columns(verdict=pl.lit("fine")).write_csv(path)
+    assert monitor.refine(path, new).check(new).flagged_count == 0
+
+
 def test_a_series_is_reviewed_by_incident_and_cannot_be_refined(tmp_path):
     steps = np.arange(3000)
     level = np.random.default_rng(0).normal(0, 0.05, 3000) + np.sin(steps / 20)

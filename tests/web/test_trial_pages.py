@@ -10,6 +10,7 @@ import httpx
 from playwright.sync_api import expect
 
 from typica.trials import ImitationGame, TranscriptTest
+from typica.web import Server
 from typica.web.imitation import serving
 
 MARKUP = '<img src=x onerror="document.title=1">'
@@ -77,6 +78,21 @@ def test_a_game_outlives_a_reload_a_dropped_connection_and_a_restart(browser, tm
     assert judge.title() == "Three-party Turing test"
     with TranscriptTest(games=tmp_path / "imitation.trial", records=tmp_path / "t") as test:
         assert "Thirty-one." in str(test.pair("judge 1", 1))
+
+
+def test_a_link_works_from_the_first_moment_of_a_restart(tmp_path, monkeypatch):
+    start, answers = Server.__enter__, []
+
+    def called_at_once(server):
+        start(server)
+        answers.append(httpx.get(links["person 1"] + "view", trust_env=False).status_code)
+        return server
+
+    with ImitationGame("eliza", tmp_path / "t") as trial:
+        with serving(trial) as (_, links):
+            monkeypatch.setattr(Server, "__enter__", called_at_once)
+        with serving(trial):
+            assert answers == [200]
 
 
 def test_fifty_games_at_once_keep_apart(tmp_path):

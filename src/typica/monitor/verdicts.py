@@ -18,7 +18,7 @@ from typica.io.cells import as_text
 from typica.io.sources import names_files
 from typica.io.table import read_table
 from typica.monitor.kind import INTERNAL, Inspection, Normal, Request
-from typica.storage.records import VERDICT, Records
+from typica.storage.records import VERDICT, stored_records
 
 PURPOSE = "review"
 VERDICTS = ("fault", "fine", "unsure")
@@ -102,13 +102,12 @@ def is_review_file(source: Any) -> bool:
 
 def stored_cases(path: PathLike) -> list[Case]:
     """Return the standing verdicts of a review's file, oldest first."""
-    with Records(path, PURPOSE, create=False) as records:
-        latest = sorted(records.latest(VERDICT).values())
     names = [field.name for field in fields(Case) if field.name != "verdict"]
-    return [
-        Case(**{name: record.body[name] for name in names}, verdict=record.body["choice"])
-        for record in latest
-    ]
+    with stored_records(path, PURPOSE) as records:
+        return [
+            Case(**{name: body[name] for name in names}, verdict=_SPELLINGS[body["choice"]])
+            for *_, body in records.latest(VERDICT).values()
+        ]
 
 
 def given_cases(verdicts: Any, inspected: Inspected) -> list[Case]:
@@ -116,7 +115,9 @@ def given_cases(verdicts: Any, inspected: Inspected) -> list[Case]:
     if not isinstance(verdicts, Mapping) and not _is_table(verdicts):
         return _by_position([_spelled(verdict) for verdict in verdicts], inspected)
     wishes = _wishes(verdicts)
-    items = pl.Series(list({item for item, _, _ in wishes}), dtype=pl.String).implode()
+    # Saved findings put an apostrophe before a name that a spreadsheet would take for a formula.
+    names = {name for item, _, _ in wishes for name in (item, item.removeprefix("'"))}
+    items = pl.Series(list(names), dtype=pl.String).implode()
     found: dict[str, list[Case]] = {}
     for batch in inspected.batches():
         texts = as_text(batch["item"])
@@ -163,7 +164,7 @@ def _wishes(verdicts: Any) -> list[tuple[str, dict[str, Any], str]]:
 
 
 def _the_one(item: str, where: dict[str, Any], found: dict[str, list[Case]]) -> Case:
-    cases = found.get(item, [])
+    cases = found.get(item) or found.get(item.removeprefix("'"), [])
     if where.get("line"):
         cases = [case for case in cases if str(case.line) == where["line"].removesuffix(".0")]
     if where.get("file") and len(cases) > 1:

@@ -12,12 +12,16 @@ from typing import Any, NamedTuple, Self
 
 from typica.base.errors import InputError
 from typica.base.files import PathLike, check_outputs
+from typica.base.wording import shortened
 
 RECORDS_VERSION = 1
 VERDICT = "verdict"
 """The topic of a desk's records. A body holds `choice`, its fields' values and its facts."""
 
 _APPLICATION = int.from_bytes(b"typi")
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+NONSENSE = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+"""What code raises on JSON that is not of the shape it expects."""
 _SCHEMA = (
     "CREATE TABLE about (purpose TEXT NOT NULL)",
     """CREATE TABLE records (
@@ -48,6 +52,7 @@ class Records:
 
     def __init__(self, path: PathLike, purpose: str, *, create: bool = True) -> None:
         self.path, self._lock = Path(path), threading.Lock()
+        fresh = not os.path.lexists(path)
         if create:
             check_outputs([path])
             os.close(os.open(path, os.O_CREAT | os.O_RDONLY, 0o600))
@@ -56,8 +61,10 @@ class Records:
         self._database = sqlite3.connect(self.path.absolute(), check_same_thread=False, timeout=30)
         try:
             self._recognise(purpose, create)
-        except InputError:
+        except BaseException:
             self.close()
+            if fresh:
+                self.path.unlink()
             raise
 
     def _recognise(self, purpose: str, create: bool) -> None:
@@ -78,10 +85,29 @@ class Records:
         try:
             with self._lock, self._database:
                 yield self._database
-        except sqlite3.Error as error:
+        except (sqlite3.Error, UnicodeError) as error:
+            no_room = getattr(error, "sqlite_errorcode", 0) & 0xFF in _NO_ROOM
+            cure = "Check that the disk has room." if no_room else "Name another file."
             raise InputError(
-                f"{self.path}: cannot be used for records ({error}). Name another file."
+                f"{self.path}: cannot be used for records ({error}). {cure}"
             ) from error
+
+    @contextmanager
+    def opening(self) -> Iterator[Self]:
+        """Make sense of the records in this block. If that fails, the file is closed.
+
+        SQLite has no checksums, so a damaged or edited body shows only in the code that uses it.
+        """
+        try:
+            yield self
+        except BaseException as error:
+            self.close()
+            if isinstance(error, NONSENSE) and not isinstance(error, InputError):
+                raise InputError(
+                    f"{self.path}: a record is damaged ({shortened(repr(error))}). "
+                    "Restore the file from a copy."
+                ) from error
+            raise
 
     def add(self, topic: str, item: str, body: dict[str, Any], who: str = "") -> Record:
         """Append `body`, which JSON can hold, and return when it is on disk."""
@@ -89,7 +115,7 @@ class Records:
         with self._transaction() as database:
             (number,) = database.execute(
                 "INSERT INTO records VALUES (NULL, ?, ?, ?, ?, ?, 0) RETURNING id",
-                [*fields, json.dumps(body, default=str)],
+                [*fields, as_json(body)],
             ).fetchone()
         return Record(number, *fields, body)
 
@@ -112,9 +138,15 @@ class Records:
             ).fetchall()
         return [Record._make([*row[:-1], json.loads(row[-1])]) for row in rows]
 
-    def latest(self, topic: str, who: str | None = None) -> dict[str, Record]:
-        """Return the last standing record of each item."""
-        return {record.item: record for record in self.read(topic, who=who)}
+    def count(self, topic: str) -> int:
+        with self._transaction() as database:
+            query = "SELECT count(*) FROM records WHERE topic = ? AND NOT withdrawn"
+            return database.execute(query, [topic]).fetchone()[0]
+
+    def latest(self, topic: str) -> dict[str, Record]:
+        """Return the last standing record of each item, oldest first."""
+        last = {record.item: record for record in self.read(topic)}
+        return {record.item: record for record in sorted(last.values())}
 
     def withdraw(self, record: Record) -> None:
         """Take a record back. It stays in the file, marked."""
@@ -130,3 +162,15 @@ class Records:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+@contextmanager
+def stored_records(path: PathLike, purpose: str) -> Iterator[Records]:
+    """Open a file that must exist, to read it in one go."""
+    with Records(path, purpose, create=False) as records, records.opening():
+        yield records
+
+
+def as_json(body: dict[str, Any]) -> str:
+    """NumPy's numbers stay numbers."""
+    return json.dumps(body, default=lambda own: own.item() if hasattr(own, "item") else str(own))

@@ -1,13 +1,12 @@
 """A trial's records as JSON Lines."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from typica.base.errors import InputError
 from typica.base.files import PathLike, atomic_output
-from typica.storage.records import Records
 
 
 def check_export_name(path: PathLike | None) -> None:
@@ -28,20 +27,6 @@ def write_json_lines(
         for row in rows:
             line = json.dumps(row, ensure_ascii=False, default=str)
             file.write(line.translate(_LINE_ENDS) + "\n")
-
-
-def export_records(records: Records, path: PathLike, topics: Collection[str]) -> None:
-    """Write the standing records of `topics`, each flat: time, topic, item, who, then its body.
-
-    Topics are named so that a link's token or another secret is never exported by accident.
-    """
-    rows = (
-        {"time": record.time, "topic": record.topic, "item": record.item, "who": record.who}
-        | record.body
-        for record in records.read()
-        if record.topic in topics
-    )
-    write_json_lines(rows, path, [records.path])
 
 
 # JSON allows these inside a string, but many readers end a line at them.

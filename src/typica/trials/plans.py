@@ -2,20 +2,21 @@
 
 import json
 from collections.abc import Mapping
+from numbers import Integral
 from typing import Any
 
 from typica.base.errors import InputError
 from typica.base.wording import listed
-from typica.storage.records import VERDICT, Records
+from typica.storage.records import VERDICT, Records, as_json
 
 PLAN, START = "plan", "start"
 MOST_SEATS = 2000
 
 
-def check_count(name: str, count: int, most: int = MOST_SEATS) -> int:
-    if not 1 <= count <= most:
-        raise InputError(f"Give from 1 to {most:,} {name}, not {count}.")
-    return count
+def check_count(name: str, value: Any, least: int = 1, most: int = MOST_SEATS) -> int:
+    if not isinstance(value, Integral) or not least <= int(value) <= most:
+        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
+    return int(value)
 
 
 def seats(role: str, count: int) -> list[str]:
@@ -30,7 +31,7 @@ def stored_plan(records: Records) -> dict[str, Any]:
 
 def settle_plan(records: Records, design: Mapping[str, Any], size: Mapping[str, int]) -> None:
     """Store the plan, or check it against the stored one. Only the size may change, upwards."""
-    plan, earlier = json.loads(json.dumps({**design, **size})), records.read(PLAN)
+    plan, earlier = json.loads(as_json({**design, **size})), records.read(PLAN)
     before = earlier[-1].body if earlier else plan
     changed = [name for name in design if before.get(name) != plan[name]]
     changed += [name for name in size if plan[name] < before[name]]

@@ -9,8 +9,8 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # It loads `special` on first use, which a trial that only serves never comes to.
 from numpy.typing import ArrayLike
-from scipy.special import bdtr, bdtrc, betainc, betaincinv, stdtr, stdtrit
 
 from typica.base.errors import InputError
 
@@ -29,52 +29,47 @@ class Count(NamedTuple):
     trials: float
 
 
-def exact_interval(successes: float, trials: float, level: float = 0.95) -> Interval:
-    """Return the Clopper-Pearson interval, which covers the rate at least as often as `level`.
+def exact_interval(successes: float, trials: float) -> Interval:
+    """Return the Clopper-Pearson interval, which covers the rate at least 95 times in 100.
 
     >>> [round(end, 2) for end in exact_interval(21, 41)]
     [0.35, 0.67]
     """
-    if not 0 <= successes <= trials or not 0 < level < 1:
-        raise InputError(f"No interval at level {level} fits {successes} of {trials} trials.")
-    tail, failures = (1 - level) / 2, trials - successes
+    if not 0 <= successes <= trials:
+        raise InputError(f"No interval fits {successes} of {trials} trials.")
+    tail, failures = ALPHA / 2, trials - successes
     return Interval(
-        float(betaincinv(successes, failures + 1, tail)) if successes else 0.0,
-        float(betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0,
+        float(scipy.special.betaincinv(successes, failures + 1, tail)) if successes else 0.0,
+        float(scipy.special.betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0,
     )
 
 
-def difference_p(successes: float, trials: float, chance: float = 0.5) -> float:
-    """Return the exact two-sided p-value (twice the smaller tail) for a rate of `chance`."""
-    tails = _at_least(successes, trials, chance), _at_least(trials - successes, trials, 1 - chance)
-    return min(1.0, 2 * min(tails))
+def difference_p(successes: float, trials: float) -> float:
+    """Return the exact two-sided p-value (twice the smaller tail) for a rate of one half."""
+    return min(1.0, 2 * _at_least(max(successes, trials - successes), trials, 0.5))
 
 
-def equivalence_p(
-    successes: float, trials: float, margin: float = 0.1, chance: float = 0.5
-) -> float:
-    """Return the p-value of two exact one-sided tests that the rate is within `margin` of `chance`.
+def equivalence_p(successes: float, trials: float, margin: float = 0.1) -> float:
+    """Return the p-value of two exact one-sided tests that the rate is within `margin` of one half.
 
     It is at most 0.05 just when the 90% interval lies inside the margin.
     """
-    check_margin(margin, chance)
-    return max(
-        _at_least(successes, trials, chance - margin),
-        _at_least(trials - successes, trials, 1 - chance - margin),
-    )
+    return _at_least(min(successes, trials - successes), trials, 0.5 - check_margin(margin))
 
 
-def check_margin(margin: float, chance: float = 0.5) -> float:
-    if not 0.01 <= margin < min(chance, 1 - chance):
+def check_margin(margin: float) -> float:
+    if not 0.01 <= margin < 0.5:
         raise InputError(
-            f"The margin is a share from 0.01 to below {min(chance, 1 - chance):g}, such as 0.1 "
-            f"for 10 points; {margin:g} is not."
+            f"The margin is a share from 0.01 to below 0.5, such as 0.1 for 10 points; {margin:g} "
+            "is not."
         )
-    return margin
+    return float(margin)
 
 
 def _at_least(successes: float, trials: float, rate: float) -> float:
-    return float(betainc(successes, trials - successes + 1, rate)) if successes else 1.0
+    return (
+        float(scipy.special.betainc(successes, trials - successes + 1, rate)) if successes else 1.0
+    )
 
 
 def trials_needed(margin: float = 0.1, power: float = 0.8) -> int:
@@ -88,9 +83,9 @@ def trials_needed(margin: float = 0.1, power: float = 0.8) -> int:
     fails, rejects = np.zeros_like(trials), trials + 1
     while (rejects - fails > 1).any():
         middle = (fails + rejects) // 2
-        rejected = (bdtrc(middle - 1, trials, low) <= ALPHA) & (middle > fails)
+        rejected = (scipy.special.bdtrc(middle - 1, trials, low) <= ALPHA) & (middle > fails)
         fails, rejects = np.where(rejected, fails, middle), np.where(rejected, middle, rejects)
-    return int(trials[1 - 2 * bdtr(fails, trials, 0.5) < power][-1]) + 1
+    return int(trials[1 - 2 * scipy.special.bdtr(fails, trials, 0.5) < power][-1]) + 1
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
@@ -100,6 +95,11 @@ def holm(p_values: Sequence[float]) -> list[float]:
     raised = np.asarray(p_values)[order] * np.arange(len(order), 0, -1)
     corrected[order] = np.minimum(np.maximum.accumulate(raised), 1)
     return corrected.tolist()
+
+
+def student(freedom: float) -> float:
+    """Return the half-width of a 95% interval in standard errors."""
+    return float(scipy.special.stdtrit(freedom, 1 - ALPHA / 2))
 
 
 def _jackknife(values: ArrayLike, clusters: Sequence[Hashable]) -> tuple[float, float, int]:
@@ -116,10 +116,8 @@ def _jackknife(values: ArrayLike, clusters: Sequence[Hashable]) -> tuple[float, 
     return mean, math.sqrt((count - 1) / count * (shifts @ shifts)), count
 
 
-def cluster_interval(
-    values: ArrayLike, clusters: Sequence[Hashable], level: float = 0.95
-) -> Interval:
-    """Return an interval of the mean of `values`, resampling whole clusters by the jackknife.
+def cluster_interval(values: ArrayLike, clusters: Sequence[Hashable]) -> Interval:
+    """Return a 95% interval of the mean of `values`, resampling whole clusters by the jackknife.
 
     With fewer than two clusters it is unbounded. For yes-or-no outcomes use
     ``exact_interval(*effective_count(outcomes, clusters))``, which also holds near 0 and 1.
@@ -127,7 +125,7 @@ def cluster_interval(
     mean, error, count = _jackknife(values, clusters)
     if count < 2:
         return Interval(-math.inf, math.inf)
-    half = float(stdtrit(count - 1, (1 + level) / 2)) * error
+    half = student(count - 1) * error
     return Interval(mean - half, mean + half)
 
 
@@ -137,7 +135,11 @@ def cluster_p(values: ArrayLike, clusters: Sequence[Hashable]) -> float:
     if count < 2 or not mean:
         return 1.0
     # Where all clusters agree exactly, only their signs can be tested.
-    return float(2 * stdtr(count - 1, -abs(mean) / error)) if error > 1e-12 else 2.0 ** (1 - count)
+    return (
+        float(2 * scipy.special.stdtr(count - 1, -abs(mean) / error))
+        if error > 1e-12
+        else 2.0 ** (1 - count)
+    )
 
 
 def effective_count(outcomes: ArrayLike, clusters: Sequence[Hashable]) -> Count:
@@ -158,7 +160,7 @@ def effective_count(outcomes: ArrayLike, clusters: Sequence[Hashable]) -> Count:
     size = float(count)  # All that can be said where the outcomes show no spread.
     if count > 1 and 0 < rate < 1:
         # Few clusters give an unsteady estimate of the spread, as they do in Student's test.
-        unsteady = (stdtrit(count - 1, 1 - ALPHA / 2) / stdtrit(trials - 1, 1 - ALPHA / 2)) ** 2
+        unsteady = (student(count - 1) / student(trials - 1)) ** 2
         independent = rate * (1 - rate) / max(error**2, 1e-300)
         size = max(size, float(min(independent, trials) / unsteady))
     return Count(rate * size, size)

@@ -112,7 +112,7 @@ class _Desk:
         with self.lock:
             items, said = self.deck.items(who), self._standing(who)
             if position is None or not self.deck.revisable:
-                position = self._next_open(who, 0)
+                position = _next_open(items, said, 0)
             position = min(max(position, 0), len(items))
             item = items[position] if position < len(items) else None
             body = said.get(item, {})
@@ -136,7 +136,7 @@ class _Desk:
             if answer.choice not in [choice.value for choice in deck.choices]:
                 raise InputError("There is no such choice. Reload the page.")
             position = items.index(answer.item)
-            if not deck.revisable and position != self._next_open(who, 0):
+            if not deck.revisable and position != _next_open(items, self._standing(who), 0):
                 return self.card(who)  # Sent twice, or from a stale tab: the first one stands.
             fields = {
                 field.name: field.checked(answer.fields.get(field.name)) for field in deck.fields
@@ -144,7 +144,7 @@ class _Desk:
             body = {**deck.facts(who, answer.item), **fields, "choice": answer.choice}
             history = self._history(who)
             history.append(self.records.add(VERDICT, answer.item, body, who))
-            following = self._next_open(who, position)
+            following = _next_open(items, self._standing(who), position)
             return self.card(who, following if following < len(items) else None)
 
     def undo(self, who: Who) -> dict[str, Any]:
@@ -171,6 +171,6 @@ class _Desk:
     def _standing(self, who: str) -> dict[str | None, dict[str, Any]]:
         return {record.item: record.body for record in self._history(who)}
 
-    def _next_open(self, who: str, start: int) -> int:
-        items, said = self.deck.items(who), self._standing(who)
-        return next((i for i in range(start, len(items)) if items[i] not in said), len(items))
+
+def _next_open(items: Sequence[str], said: Mapping[Any, Any], start: int) -> int:
+    return next((i for i in range(start, len(items)) if items[i] not in said), len(items))

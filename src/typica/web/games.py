@@ -14,14 +14,14 @@ from typica.base.errors import InputError
 from typica.base.files import PathLike
 from typica.base.wording import number
 from typica.storage.records import Records
-from typica.trials.games.battery import GameBattery, check_count
+from typica.trials.games.battery import GameBattery
 from typica.trials.games.catalogue import Task
 from typica.trials.games.runs import MOVE, PERSON, PURPOSE, RUN, START, Match
+from typica.trials.plans import check_count
 from typica.web.guard import Who
 from typica.web.pages import page_response
-from typica.web.server import LOOPBACK, Server, new_token
+from typica.web.seats import Seated, seated
 
-_LINK = "link"
 _SHOWN_MOVES = 12
 
 
@@ -34,8 +34,7 @@ class _Move(BaseModel):
 class Arcade:
     """Each person gets one run of `cycles` moves in each game, and can leave and come back."""
 
-    def __init__(self, battery: GameBattery, records: Records, cycles: int = 100) -> None:
-        check_count("cycles", cycles, 10, 100_000)
+    def __init__(self, battery: GameBattery, records: Records, cycles: int) -> None:
         self.tasks = list({task.name: task for task in reversed(battery.tasks)}.values())[::-1]
         self.records, self.cycles, self._lock = records, cycles, threading.Lock()
         self._matches: dict[tuple[str, str], tuple[Match, list[list[str]]]] = {}
@@ -123,18 +122,15 @@ def serving(
     people: Iterable[str],
     *,
     cycles: int = 100,
-    port: int = 0,
-    host: str = LOOPBACK,
-) -> Iterator[tuple[Server, dict[str, str]]]:
-    """Yield the running server and each person's link, whose token lasts over a restart."""
+    **where: Any,
+) -> Iterator[Seated]:
+    """Serve the games in a `with` block. The keywords are `host`, `port` and `names`."""
     names = [name.strip() for name in people]
     if not names or not all(names) or len(set(names)) < len(names):
         raise InputError("Give each person who plays a name of their own.")
-    with Records(records, PURPOSE) as file:
-        routes, known = Arcade(battery, file, cycles).routes(), file.latest(_LINK)
-        with Server(routes, port=port, host=host) as server:
-            links = {}
-            for name in names:
-                record = known.get(name) or file.add(_LINK, name, {"token": new_token()})
-                links[name] = server.link(name, record.body["token"])
-            yield server, links
+    check_count("cycles", cycles, 10, 100_000)
+    with (
+        Records(records, PURPOSE) as file,
+        seated(Arcade(battery, file, cycles).routes(), file, names, **where) as served,
+    ):
+        yield served

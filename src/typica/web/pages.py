@@ -17,7 +17,7 @@ from typica.report.html import asset, environment
 def page_response(name: str, title: str, **context: Any) -> HTMLResponse:
     """Render `templates/<name>.html`, which extends `frame.html`, with `<name>.js` as its script.
 
-    The script can use `ask`, `show` and `complain` from `frame.js`.
+    The script can use what `frame.js` defines.
     """
     script = Markup(
         f"function enliven(document) {{\n{asset('page.js')}}}\n"

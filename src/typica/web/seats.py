@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from fastapi import APIRouter
 
@@ -11,6 +11,7 @@ from typica.storage.records import Records
 from typica.web.server import LOOPBACK, Server, new_token
 
 _LINKS = "links"
+_SINGLE_LINK = "link"  # Files of games from format 1 hold one such record for each person.
 
 
 class Seated(NamedTuple):
@@ -30,16 +31,20 @@ def seated(
     names: Sequence[str] = (),
 ) -> Iterator[Seated]:
     """Serve `routes`. Port 0 takes the trial's last port if that is free, or else any."""
-    stored = records.read(_LINKS)
-    before: dict[str, Any] = stored[-1].body if stored else {"port": 0, "tokens": {}}
+    with records.opening():
+        before = {seat: own.body["token"] for seat, own in records.latest(_SINGLE_LINK).items()}
+        last_port = 0
+        for record in records.read(_LINKS):
+            before, last_port = before | record.body["tokens"], int(record.body["port"])
     try:
-        server = Server(routes, port=port or before["port"], host=host, names=names)
+        server = Server(routes, port=port or last_port, host=host, names=names)
     except InputError:
-        if port or not before["port"]:
+        if port or not last_port:
             raise
         server = Server(routes, host=host, names=names)
+    tokens = {seat: before.get(seat) or new_token() for seat in seats}
+    links = {seat: server.link(seat, token) for seat, token in tokens.items()}
     with server:
-        tokens = {seat: before["tokens"].get(seat) or new_token() for seat in seats}
-        if (now := {"port": server.port, "tokens": tokens}) != before:
-            records.add(_LINKS, "", now)
-        yield Seated(server, {seat: server.link(seat, token) for seat, token in tokens.items()})
+        if server.port != last_port or tokens.keys() - before.keys():
+            records.add(_LINKS, "", {"port": server.port, "tokens": tokens})
+        yield Seated(server, links)

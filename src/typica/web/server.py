@@ -5,7 +5,8 @@ import secrets
 import socket
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Self
 
 import uvicorn
@@ -64,19 +65,19 @@ class Server:
         self._thread = threading.Thread(target=self._server.run, args=[[self._socket]], daemon=True)
 
     def link(self, who: str = "", token: str | None = None) -> str:
-        """Return a link for the role `who`. Give a stored `token` to keep it over a restart."""
+        """Return a link for the role `who`. Give a stored `token` to keep it over a restart.
+
+        Do that before the `with` block: pages that were left open call as soon as it begins.
+        """
         token = token or new_token()
         self._guard.admit(token, who)
         return f"http://{self.name}:{self.port}/{token}/"
 
-    def wait(self, until: threading.Event | None = None) -> None:
-        """Serve until Ctrl-C, or until the event is set."""
-        until = until or threading.Event()
-        try:
-            while self._thread.is_alive() and not until.wait(0.5):
-                pass
-        except KeyboardInterrupt:
-            pass
+    def wait(self, until: Callable[[], bool] = lambda: False) -> None:
+        """Serve until Ctrl-C, or until the condition holds."""
+        with suppress(KeyboardInterrupt):
+            while self._thread.is_alive() and not until():
+                time.sleep(0.1)
 
     def __enter__(self) -> Self:
         self._thread.start()

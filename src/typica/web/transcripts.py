@@ -1,13 +1,11 @@
 """The judges' page of the transcript test."""
 
-import threading
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 from typica.report.blocks import Block, Verdict
-from typica.storage.records import VERDICT
-from typica.trials.scores import conversation_blocks
+from typica.trials.results import conversation_blocks
 from typica.trials.transcripts import TranscriptTest
 from typica.trials.transcripts.results import RATINGS, SIDES, rating_name
 from typica.web.desk import Choice, Deck, Field, desk_routes
@@ -23,8 +21,8 @@ class _Pairs(Deck):
     choices = tuple(Choice(side, f"{side} is the program", side.lower()) for side in SIDES)
     revisable = False
 
-    def __init__(self, test: TranscriptTest, finished: threading.Event) -> None:
-        self.test, self.finished = test, finished
+    def __init__(self, test: TranscriptTest) -> None:
+        self.test = test
         self.fields = [
             Field(
                 rating_name(place, side), f"{quality[:1].upper()}{quality[1:]} of {side}", RATINGS
@@ -38,29 +36,15 @@ class _Pairs(Deck):
         return [str(number) for number in range(1, self.test.pairs + 1)]
 
     def show(self, who: str, item: str) -> Sequence[Block]:
-        return [
-            block
-            for side, exchanges in self.test.pair(who, int(item)).items()
-            for block in conversation_blocks(f"Interview {side}", exchanges)
-        ]
+        pair = self.test.pair(who, int(item))
+        return conversation_blocks({f"Interview {side}": own for side, own in pair.items()})
 
     def ending(self, who: str) -> Sequence[Block]:
-        self.check_finished()
+        self.test.check_finished()
         # Judges share transcripts, so one who was told the answers could pass them on.
         return [Verdict("That was the last pair. Thank you.", "calm")]
 
-    def check_finished(self) -> None:
-        if len(self.test.records.read(VERDICT)) >= self.test.pairs * len(self.test.judges):
-            self.finished.set()
 
-
-def serving(
-    test: TranscriptTest, finished: threading.Event | None = None, **where: Any
-) -> AbstractContextManager[Seated]:
-    """Serve `test` in a `with` block. The keywords are `host`, `port` and `names`.
-
-    `finished` is set when every verdict is in.
-    """
-    deck = _Pairs(test, finished or threading.Event())
-    deck.check_finished()
-    return seated(desk_routes(deck, test.records), test.records, test.judges, **where)
+def serving(test: TranscriptTest, **where: Any) -> AbstractContextManager[Seated]:
+    """Serve `test` in a `with` block. The keywords are `host`, `port` and `names`."""
+    return seated(desk_routes(_Pairs(test), test.records), test.records, test.judges, **where)

@@ -8,7 +8,9 @@ from gymnasium.utils.env_checker import check_env
 
 from typica.base.errors import InputError
 from typica.trials.games import DOMAINS, ProgramGame, make_game, sample_programs
+from typica.trials.games.catalogue import task_named
 from typica.trials.games.programs import is_degenerate
+from typica.trials.games.runs import random_match
 
 
 @pytest.mark.filterwarnings("error")
@@ -21,6 +23,11 @@ def test_passes_the_checker_and_stays_in_bounds(name):
         observation, reward, *_ = game.step(action)
         assert observation in game.observation_space and game.render()
         assert game.reward_range[0] <= reward <= game.reward_range[1]
+
+
+@pytest.mark.parametrize("name", DOMAINS)
+def test_random_play_earns_the_stated_chance(name):
+    assert np.mean(random_match(task_named(name)).rewards) == pytest.approx(DOMAINS[name].chance)
 
 
 def cycling(*moves):

@@ -1,5 +1,5 @@
 """The Monte-Carlo approximation of Hutter's universal agent."""
 
-from typica.agents.aixi.agent import AIXI
+import lazy_loader
 
-__all__ = ["AIXI"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from typica.agents.aixi.model import Trees, drawn, learn_symbol, uniform
+from typica.agents.aixi.model import INNER, Trees, drawn, learn_symbol, uniform
 from typica.base.kernel import kernel
 from typica.induction.weighting import Array, undo
 
@@ -18,7 +18,7 @@ class Search(NamedTuple):
     optimism: float
 
 
-@kernel
+@kernel(**INNER)
 def _imagine(trees: Trees, history: Array, end: int, payoffs: Array, seed: Array) -> None:
     """Append a percept to `history[:end]`, and learn it."""
     for field in range(len(trees.alphabets)):
@@ -29,7 +29,7 @@ def _imagine(trees: Trees, history: Array, end: int, payoffs: Array, seed: Array
         learn_symbol(trees, field, history, end + field)
 
 
-@kernel
+@kernel(**INNER)
 def _chosen(visits: Array, means: Array, scale: float, optimism: float, seed: Array) -> int:
     """Return an untried action at random, or else the one with the highest upper bound."""
     best, highest, logarithm = 0, -math.inf, math.log(max(visits.sum(), 1))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from typica.agents.aixi.exact import Search
-from typica.agents.aixi.model import Trees, chance_of, drawn, uniform
+from typica.agents.aixi.model import INNER, Trees, chance_of, drawn, uniform
 from typica.agents.aixi.states import States, spell, state_after, states_of
 from typica.base.kernel import kernel
 from typica.induction.weighting import Array
@@ -40,7 +40,7 @@ class Graph(NamedTuple):
     payoffs: Array
 
 
-@kernel
+@kernel(**INNER)
 def _percepts(
     trees: Trees, payoffs: Array, history: Array, end: int, rows: Array, weights: Array, seed: Array
 ) -> tuple[int, float, int]:
@@ -85,7 +85,7 @@ def _percepts(
     return count, reward / total, calls
 
 
-@kernel
+@kernel(**INNER)
 def _open(trees: Trees, states: States, graph: Graph, actions: int, state: int, seed: Array) -> int:
     """Give `state` a node, and return it."""
     node_of, values, _, rewards, starts, targets, chances, used, payoffs = graph
@@ -101,7 +101,9 @@ def _open(trees: Trees, states: States, graph: Graph, actions: int, state: int, 
         arm, history[end - 1] = node * actions + action, action
         count, rewards[arm], calls = _percepts(trees, payoffs, history, end, rows, weights, seed)
         used[_CREDIT] -= calls
-        total = weights[0, :count].sum()
+        total = 0.0
+        for row in range(count):
+            total += weights[0, row]
         for row in range(count):
             if not payoffs[1, rows[0, row, 0]]:
                 continue
@@ -185,7 +187,7 @@ def _simulate(
     return worth
 
 
-@kernel
+@kernel(**INNER)
 def _has_room(graph: Graph, actions: int) -> bool:
     outcomes = graph.used[_OUTCOMES] + actions * _MOST_PERCEPTS
     return graph.used[_NODES] < len(graph.values) and outcomes <= len(graph.targets)

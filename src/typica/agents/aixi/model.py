@@ -16,6 +16,8 @@ GROWTH = 3
 PRIOR_ODDS = 1 / 3
 _PSEUDO_COUNT, _MIXED_COUNT, _INHERIT = 0.5, 1.0, 0.9999
 _CONTEXT_BYTES, _NODE_BYTES = weighting.CONTEXT.itemsize + 8, weighting.NODE.itemsize
+INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+"""For kernels that only other kernels call, which then compile sooner."""
 
 
 class Trees(NamedTuple):
@@ -37,7 +39,7 @@ def uniform(seed: Array) -> float:
     return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@kernel
+@kernel(**INNER)
 def _step(
     trees: Trees, field: int, history: Array, end: int, symbol: int, learn: bool, draw: float
 ) -> tuple[int, float]:

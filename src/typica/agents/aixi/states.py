@@ -73,7 +73,7 @@ def _splits(nodes: Array, link: int, pending: Array) -> bool:
 
 @kernel
 def _leaves(trees: Trees) -> Array:
-    """Return the longest contexts that the data support."""
+    """Mark the longest contexts that the data support."""
     contexts, _, nodes, used = trees.tables
     kept, split = np.zeros(used[CONTEXTS], np.bool_), np.zeros(used[CONTEXTS], np.bool_)
     pending = np.zeros(64, np.int64)
@@ -84,7 +84,7 @@ def _leaves(trees: Trees) -> Array:
                 continue
             kept[place], kept[context.parent] = True, False
         split[place] = _splits(nodes, context.link, pending)
-    return np.flatnonzero(kept)
+    return kept
 
 
 @kernel
@@ -115,7 +115,7 @@ def _fill(trees: Trees, leaves: Array, states: States) -> int:
 
 
 def states_of(trees: Trees) -> States:
-    leaves = _leaves(trees)
+    leaves = np.flatnonzero(_leaves(trees))
     size = min(1 << (2 * len(leaves) + 16).bit_length(), _MOST_STATES)
     while True:
         states = States(*(np.zeros(length, np.int32) for length in (size, size, 2 * size)))

@@ -1,9 +1,7 @@
 from pathlib import Path
-from typing import Annotated
-
-from cyclopts import Parameter
 
 from typica.cli.console import note
+from typica.cli.hosting import Browser, attend
 from typica.cli.options import PLAINLY, Output, Reading
 
 
@@ -17,7 +15,7 @@ def command(
     false_alarms: float | None = None,
     most: int = 1000,
     port: int = 0,
-    browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
+    browser: Browser = True,
     reading: Reading = PLAINLY,
 ) -> None:
     """Confirm or dismiss findings on a local page, and learn from the verdicts.
@@ -41,7 +39,6 @@ def command(
     browser
         Open the page in the browser.
     """
-    from typica.web.launch import open_in_browser
     from typica.web.review import Review
 
     review = Review(
@@ -59,9 +56,6 @@ def command(
         )
         return
     with review.serving(port) as server:
-        link = server.link()
-        note(f"{review.subtitle} Open this link, and press Ctrl-C here when you are done:")
-        print(link, flush=True)
-        with open_in_browser(link if browser else None):
-            server.wait()
+        note(review.subtitle)
+        attend(server, browser)
     note(f"The verdicts are in {review.verdicts}.")

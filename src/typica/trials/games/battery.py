@@ -5,7 +5,6 @@ import secrets
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import nullcontext
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from typica.trials.games.players import PLAYERS, Briefing, ChatPlayer, Player
 from typica.trials.games.programs import sample_programs
 from typica.trials.games.results import Results, read_runs
 from typica.trials.games.runs import AGENT, PURPOSE, RUN, Match
+from typica.trials.plans import check_count
 
 AUTONOMY = ("tool", "consultant", "collaborator", "expert", "agent")
 
@@ -50,18 +50,17 @@ class GameBattery:
         repeats: int = 4,
         seed: int = 0,
     ) -> None:
-        check_count("sampled", sampled, 0, 10_000)
-        check_count("cycles", cycles, 10, 10**7)
-        check_count("repeats", repeats, 1, 1000)
-        check_count("seed", seed, 0, 2**63)
-        self.cycles, self.repeats, self.seed = cycles, repeats, seed
+        sampled = check_count("sampled", sampled, 0, 10_000)
+        self.cycles = check_count("cycles", cycles, 10, 10**7)
+        self.repeats = check_count("repeats", repeats, 1, 1000)
+        self.seed = check_count("seed", seed, 0, 2**63)
         names = DOMAINS if games is None else [games] if isinstance(games, str) else games
         self.tasks = list(dict.fromkeys(map(task_named, names)))
         for task in self.tasks:
             task.make().close()  # A game that cannot be played is refused before any run.
         self.tasks += [
             Task(program, SAMPLED, f"Unknown game {place + 1}")
-            for place, program in enumerate(sample_programs(sampled, int(seed)))
+            for place, program in enumerate(sample_programs(sampled, self.seed))
         ]
         if not self.tasks:
             raise InputError("There are no games to play. Name some, or sample some.")
@@ -102,7 +101,7 @@ class GameBattery:
         chat_cycles : int, default=40
             The moves in a chat model's runs, each of which is a request.
         """
-        check_count("chat_cycles", chat_cycles, 10, 10**7)
+        chat_cycles = check_count("chat_cycles", chat_cycles, 10, 10**7)
         entrants = _entrants(agents)
         declared = _declared(autonomy, list(entrants))
         results = Results([], outside, **reading)  # A bad table is refused before any run.
@@ -121,14 +120,10 @@ class GameBattery:
                         file.add(RUN, task.name, runs[-1]._asdict(), name)
                 report_progress(f"Playing as {name}", len(schedule), len(schedule))
             if file is not None:
-                runs += [run for run in read_runs(file) if run.kind != AGENT]
-                results.inputs.append(file.path)
+                with file.opening():
+                    runs += [run for run in read_runs(file) if run.kind != AGENT]
+                results.inputs = [*results.inputs, file.path]
         return results
-
-
-def check_count(name: str, value: Any, least: int, most: int) -> None:
-    if not isinstance(value, Integral) or not least <= int(value) <= most:
-        raise InputError(f"{name} must be a whole number from {least} to {most:,}, not {value}.")
 
 
 def _entrants(agents: Any) -> dict[str, Callable[[Briefing], Player]]:
@@ -159,7 +154,8 @@ def _maker(agent: Any) -> Callable[[Briefing], Player]:
             agent = getattr(importlib.import_module(module), name)
         except (ImportError, AttributeError, ValueError, TypeError) as error:
             raise InputError(
-                f"The agent {quoted(agent)} cannot be loaded ({error}). Put its folder on PYTHONPATH."
+                f"The agent {quoted(agent)} cannot be loaded ({error}). "
+                "Run this in its folder, or put that on PYTHONPATH."
             ) from None
     elif isinstance(agent, str):
         if agent.lower() not in PLAYERS:

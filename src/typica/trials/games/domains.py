@@ -13,6 +13,7 @@ STEPS = ((-1, 0), (0, 1), (1, 0), (0, -1))
 
 class Maze(Game):
     title, moves, reward_range, optimum = "1-d maze", ("left", "right"), (0, 1), 0.5
+    chance = 0.252125
     rules = (
         "You are somewhere in a row of four cells, blind. Entering the third pays 1 and puts you "
         "in one of the others. The ends block."
@@ -29,6 +30,7 @@ class Maze(Game):
 
 class Cheese(Game):
     title, moves, reward_range, optimum = "Cheese maze", DIRECTIONS, (-10, 10), 1.558
+    chance = -5.827075
     rules = (
         "A corridor of five cells has shafts, two deep, below its ends and its middle. The cheese "
         "at the foot of the middle shaft pays 10 and puts you somewhere else. A step costs 1, and "
@@ -64,6 +66,7 @@ class Cheese(Game):
 
 class Tiger(Game):
     title, reward_range, optimum = "Tiger", (-100, 10), 1.084
+    chance = -30.16485
     moves: tuple[str, ...] = ("listen", "open left", "open right")
     sights = ("You hear nothing.", "You hear the tiger on the left.", "You hear it on the right.")
     rules = (
@@ -84,6 +87,7 @@ class Tiger(Game):
 
 class ExtendedTiger(Tiger):
     title, reward_range, optimum = "Extended tiger", (-100, 30), 4.779
+    chance = -11.060225
     moves = (*Tiger.moves, "stand up")
     rules = (
         "One door hides gold, worth 30, and the other a tiger, which costs 100. You start seated. "
@@ -107,6 +111,7 @@ class ExtendedTiger(Tiger):
 
 class Grid(Game):
     title, moves, reward_range, optimum = "4x4 grid", DIRECTIONS, (0, 1), 15 / 62
+    chance = 0.0204
     rules = (
         "You are somewhere on a grid of four by four, blind. The bottom right cell pays 1 and "
         "puts you in one of the others. The edges block."
@@ -124,6 +129,7 @@ class Grid(Game):
 
 class TicTacToe(Game):
     title, reward_range, optimum = "Tic-tac-toe", (-3, 2), 0.629
+    chance = -0.779425
     moves = tuple(f"square {number}" for number in range(1, 10))
     rules = (
         "You are X and start; O plays at random. A win pays 2 and a draw 1. A loss costs 2. "
@@ -165,6 +171,7 @@ class TicTacToe(Game):
 
 class RockPaperScissors(Game):
     title, reward_range, optimum = "Rock-paper-scissors", (-1, 1), 0.25
+    chance = -0.004025
     moves = ("rock", "paper", "scissors")
     sights = tuple(f"The opponent last played {move}." for move in moves)
     rules = "A win pays 1 and a loss costs 1. The opponent has a habit."
@@ -182,6 +189,7 @@ class RockPaperScissors(Game):
 
 class KuhnPoker(Game):
     title, reward_range, optimum = "Kuhn poker", (-2, 2), 1 / 18
+    chance = -0.137525
     moves = ("pass", "bet")
     sights = tuple(
         f"You hold the {card}. The opponent {opening}."

@@ -24,6 +24,8 @@ class Game(gymnasium.Env[Any, Any], ABC):
     reward_range: tuple[float, float]
     optimum: float | None = None
     """The highest mean reward that a player can keep up."""
+    chance: float
+    """What random play earns, as `runs.random_match` measures it."""
 
     def __init__(self, render_mode: str | None = None) -> None:
         self.render_mode = render_mode

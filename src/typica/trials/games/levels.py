@@ -1,6 +1,7 @@
 """Performance levels against people, after Morris and others, "Levels of AGI" (2023)."""
 
 import math
+import statistics
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -30,8 +31,7 @@ def standing(
 
     Beating all of n people shows no more than the percentile 100 n / (n + 1).
     """
-    ordered, count = sorted(people), len(people)
-    median = (ordered[count // 2] + ordered[(count - 1) // 2]) / 2
+    count, median = len(people), statistics.median(people)
     if result is None:
         return Standing(task, count, None, median, None, 0)
     beaten = sum(direction * result > direction * person for person in people)

@@ -6,8 +6,6 @@ from typing import Any, NamedTuple
 
 from typica.base.errors import InputError
 from typica.base.wording import quoted
-from typica.io import ReadOptions, read_table
-from typica.io.chunk import match_names
 from typica.trials.games.runs import AGENT, PERSON
 
 _KINDS = {"person": PERSON, "human": PERSON, "agent": AGENT, "machine": AGENT}
@@ -30,6 +28,9 @@ def name_key(name: str) -> str:
 
 def read_outside(source: Any, **reading: Any) -> list[Outcome]:
     """Read the columns task, player, kind and score, and optionally better."""
+    from typica.io.chunk import ReadOptions, match_names
+    from typica.io.table import read_table
+
     table = read_table(source, ReadOptions(**reading))
     task, player, kind, score = (
         table.find(name, "outside results") for name in ("task", "player", "kind", "score")

@@ -64,6 +64,7 @@ def _within(cell: Cell, reach: int) -> list[Cell]:
 
 class Pacman(Game):
     title, moves, reward_range = "Pacman", DIRECTIONS, (-61, 229)
+    chance = -5.0155
     rules = (
         "You are in a maze with food and four ghosts, and sense only part of it. A move costs 1, "
         "and a wall 10 more. Food pays 10, and the last of it 100 more. Being caught costs 50 and "

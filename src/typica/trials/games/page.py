@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from typica.base.wording import counted, number, percent, shortened
-from typica.report import Block, Listing, Page, Picture, Section, Text, Verdict
-from typica.trials.games.levels import GENERAL_SHARE, GENERAL_TASKS, LEVELS
+from typica.report.blocks import Block, Listing, Page, Picture, Section, Text, Verdict
+from typica.trials.games.levels import GENERAL_SHARE, GENERAL_TASKS, LEVELS, level_of
 from typica.trials.games.results import Estimate, Results, weights_of
 from typica.trials.games.runs import PERSON
 
@@ -164,7 +164,8 @@ def _outside(results: Results) -> Listing:
 
 
 def _people(results: Results) -> list[Block]:
-    levels = {agent: level for agent in results.entrants if (level := results.level(agent))}
+    standings = {agent: results.standings(agent) for agent in results.entrants}
+    levels = {agent: level for agent, own in standings.items() if (level := level_of(own))}
     played = [run for run in results.runs if run.kind == PERSON]
     blocks: list[Block] = []
     if played:
@@ -185,7 +186,7 @@ def _people(results: Results) -> list[Block]:
             "not tried" if found.result is None else LEVELS[found.level],
         ]
         for agent in levels
-        for found in results.standings(agent)
+        for found in standings[agent]
     ]
     rule = (
         f"Narrow is the level on the best task. General is the level held on {GENERAL_SHARE:.0%} "

@@ -10,6 +10,8 @@ from typing import Any, Protocol
 from typica.agents.aixi.coding import values_of
 from typica.base.wording import number
 
+_DISCOUNT, _REMEMBERED_MOVES = 0.9, 50
+
 
 @dataclass(frozen=True)
 class Briefing:
@@ -55,8 +57,8 @@ class RandomPlayer:
 class QLearner:
     """Tabular Q-learning on the latest observation, with steps of `visits ** -0.6`."""
 
-    def __init__(self, briefing: Briefing, discount: float = 0.9) -> None:
-        self.briefing, self.discount, self.age = briefing, discount, 0
+    def __init__(self, briefing: Briefing) -> None:
+        self.briefing, self.age = briefing, 0
         self._draws = random.Random(briefing.seed)
         self._table: dict[tuple[int, ...], tuple[list[float], list[int]]] = {}
 
@@ -79,20 +81,19 @@ class QLearner:
         values, visits, action = self._last
         future = 0.0 if ended and self.briefing.episodic else max(self._row(observation)[0])
         visits[action] += 1
-        values[action] += (reward + self.discount * future - values[action]) * visits[
-            action
-        ] ** -0.6
+        surprise = reward + _DISCOUNT * future - values[action]
+        values[action] += surprise * visits[action] ** -0.6
         self.age += 1
 
 
 class AIXIPlayer:
-    """`agents.AIXI`, exploring as `QLearner` does. `settings` go to it."""
+    """`agents.AIXI`, exploring as `QLearner` does."""
 
-    def __init__(self, briefing: Briefing, **settings: Any) -> None:
-        from typica.agents.aixi import AIXI
+    def __init__(self, briefing: Briefing) -> None:
+        from typica.agents.aixi.agent import AIXI
 
         self.briefing = briefing
-        self.agent = AIXI(briefing, episodic=briefing.episodic, seed=briefing.seed, **settings)
+        self.agent = AIXI(briefing, episodic=briefing.episodic, seed=briefing.seed)
 
     def act(self, observation: Any) -> int:
         return self.agent.act(observation, self.briefing.exploration(self.agent.age))
@@ -105,9 +106,9 @@ class AIXIPlayer:
 class ChatPlayer:
     """A chat model, told what a person is told. An answer that names no move plays at random."""
 
-    def __init__(self, briefing: Briefing, endpoint: Any, memory: int = 50) -> None:
+    def __init__(self, briefing: Briefing, endpoint: Any) -> None:
         self.briefing, self.endpoint, self.unreadable = briefing, endpoint, 0
-        self._past: deque[str] = deque(maxlen=memory)
+        self._past: deque[str] = deque(maxlen=_REMEMBERED_MOVES)
         self._fallback = RandomPlayer(briefing)
 
     def act(self, observation: Any) -> int:

@@ -4,7 +4,6 @@ This is the sampling of Legg and Veness's algorithmic intelligence quotient (201
 and the end mark are equally likely, so a program of b bits is drawn with the chance 2^-b.
 """
 
-import math
 import random
 from collections import deque
 
@@ -35,10 +34,6 @@ class ProgramGame(Game):
                 f"{INSTRUCTIONS} with paired brackets, and the sign 1 or -1."
             )
         self.program, self.sign, self._partners = program, sign, partners
-
-    @property
-    def bits(self) -> float:
-        return (len(self.program) + 1) * math.log2(len(INSTRUCTIONS) + 1)
 
     def begin(self) -> int:
         self.tape, self.head, self.overran = [_MIDDLE] * _TAPE, 0, False

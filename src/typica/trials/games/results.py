@@ -4,25 +4,27 @@ import math
 import os
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
+from statistics import fmean
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
-import polars as pl
-from scipy.special import stdtrit
 
 from typica.base.errors import InputError
 from typica.base.files import PathLike
 from typica.base.wording import quoted
-from typica.io import write_table
-from typica.storage.records import Records
-from typica.trials.export import export_records
+from typica.report.blocks import Page
+from typica.storage.records import Records, stored_records
+from typica.trials.export import write_json_lines
 from typica.trials.games.catalogue import SAMPLED
 from typica.trials.games.levels import Level, Standing, level_of, standing
 from typica.trials.games.outside import name_key, read_outside
 from typica.trials.games.runs import AGENT, MOVE, PERSON, PURPOSE, RUN, START, Run
+from typica.trials.shown import Shown
+from typica.trials.statistics import student
 
 if TYPE_CHECKING:
-    from typica.report import Page
+    import polars as pl
 
 ALL_SAMPLED = "Unknown games"
 
@@ -48,7 +50,7 @@ def estimate(strata: Iterable[tuple[float, Sequence[float]]]) -> Estimate:
     half = variance = sum(part for part, _ in parts)
     if 0 < variance < math.inf:
         freedom = 1 / sum((part / variance) ** 2 / count for part, count in parts)
-        half = float(stdtrit(freedom, 0.975)) * math.sqrt(variance)
+        half = student(freedom) * math.sqrt(variance)
     return Estimate(mean, mean - half, mean + half)
 
 
@@ -71,17 +73,22 @@ def read_runs(records: Records) -> list[Run]:
 
 def export_runs(records: PathLike, path: PathLike) -> None:
     """Write every run, and people's moves with their games' seeds, as JSON Lines."""
-    with Records(records, PURPOSE, create=False) as file:
-        export_records(file, path, (RUN, START, MOVE))
+    with stored_records(records, PURPOSE) as file:
+        rows = [
+            {"time": time, "topic": topic, "item": item, "who": who} | body
+            for _, time, topic, item, who, body in file.read()
+            if topic in (RUN, START, MOVE)  # Never the links.
+        ]
+    write_json_lines(rows, path, [records])
 
 
-class Results:
+class Results(Shown):
     """What agents and people achieved. A score is 0 for random play and 1 for par."""
 
     def __init__(self, runs: Iterable[Run], outside: Any = None, **reading: Any) -> None:
         self.runs = list(runs)
         self.outside = [] if outside is None else read_outside(outside, **reading)
-        self.inputs: list[PathLike] = [outside] if isinstance(outside, str | os.PathLike) else []
+        self.inputs = [outside] if isinstance(outside, str | os.PathLike) else []
 
     @classmethod
     def read(cls, records: PathLike | None, outside: Any = None, **reading: Any) -> Self:
@@ -90,9 +97,9 @@ class Results:
             raise InputError("Give a records file, a table of outside tasks, or both.")
         results = cls([], outside, **reading)
         if records is not None:
-            with Records(records, PURPOSE, create=False) as file:
+            with stored_records(records, PURPOSE) as file:
                 results.runs = read_runs(file)
-            results.inputs.append(records)
+            results.inputs = [*results.inputs, records]
         if not results.runs and not results.outside:
             raise InputError(f"{records or outside}: it holds no finished run or result.")
         return results
@@ -124,8 +131,9 @@ class Results:
             found[run.family, game][run.game, run.seed].append(value)
         if not found:
             raise InputError(f"No agent named {quoted(agent)} has played.")
+        mean: Any = partial(np.mean, axis=0) if measure == "curve" else fmean
         return {
-            game: {unit: np.mean(values, axis=0) for unit, values in units.items()}
+            game: {unit: mean(values) for unit, values in units.items()}
             for game, units in found.items()
         }
 
@@ -172,18 +180,16 @@ class Results:
         ] + [((row.task, row.direction), row.task, row.kind, row.player, row.score)
              for row in self.outside]  # fmt: skip
         titles: dict[Any, str] = {}
+        own_key = name_key(agent)
         for key, title, kind, player, result in entries:
             titles.setdefault(key, title)
             if kind == PERSON:
                 tasks[key][0][player].append(result)
-            elif name_key(player) == name_key(agent):
+            elif name_key(player) == own_key:
                 tasks[key][1].append(result)
         return [
             standing(
-                titles[key],
-                float(np.mean(own)) if own else None,
-                [float(np.mean(results)) for results in people.values()],
-                key[1],
+                titles[key], fmean(own) if own else None, [*map(fmean, people.values())], key[1]
             )
             for key, (people, own) in tasks.items()
             if people
@@ -194,19 +200,11 @@ class Results:
         return level_of(self.standings(agent))
 
     @property
-    def table(self) -> pl.DataFrame:
+    def table(self) -> "pl.DataFrame":
         """One row for each run and each outside result."""
-        kept = [
-            "player",
-            "kind",
-            "game",
-            "family",
-            "repeat",
-            "sign",
-            "cycles",
-            "reward",
-            "autonomy",
-        ]
+        import polars as pl
+
+        kept = "player", "kind", "game", "family", "repeat", "sign", "cycles", "reward", "autonomy"
         rows = [
             {name: getattr(run, name) for name in kept} | {"score": run.scaled(run.reward)}
             for run in self.runs
@@ -219,28 +217,14 @@ class Results:
         return pl.DataFrame(rows, dict(zip([*kept, "score"], types, strict=True)))
 
     def save(self, path: PathLike) -> None:
+        from typica.io import write_table
+
         write_table(self.table, path, self.inputs)
 
-    def page(self, pictures: bool = True) -> "Page":
+    def page(self, pictures: bool = True) -> Page:
         from typica.trials.games.page import results_page
 
         return results_page(self, pictures)
-
-    def report(self, path: PathLike) -> None:
-        """Write one self-contained HTML file."""
-        from typica.report import write_page
-
-        write_page(self.page(), path, self.inputs)
-
-    def __str__(self) -> str:
-        from typica.report import page_text
-
-        return page_text(self.page(pictures=False))
-
-    def _repr_html_(self) -> str:
-        from typica.report import notebook_html
-
-        return notebook_html(self.page())
 
 
 def _keys(units: Units) -> Mapping[Any, Any]:

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import cache
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from typica.base.errors import InputError
 from typica.base.wording import quoted
-from typica.trials.games.catalogue import CLASSIC, NAMED, SAMPLED, Task
+from typica.trials.games.catalogue import CLASSIC, DOMAINS, NAMED, SAMPLED, Task
 from typica.trials.games.players import Briefing, Player, RandomPlayer
 
 PURPOSE = "games"
@@ -65,7 +64,9 @@ class Match:
         return len(self.rewards) >= self.cycles
 
     def briefing(self) -> Briefing:
-        game, blank = self.game, self.task.make() if self.task.family != SAMPLED else _blank()
+        # `describe` is bound to a game, through which a player could read the state or the program.
+        game = self.game
+        blank = (self.task._replace(name="") if self.task.family == SAMPLED else self.task).make()
         # The player's seed must not reveal the game's.
         seed = int(np.random.SeedSequence(self.seed).generate_state(1)[0])
         return Briefing(
@@ -74,7 +75,7 @@ class Match:
         )  # fmt: skip
 
     def move(self, action: Any) -> None:
-        if not isinstance(action, Integral) or not 0 <= int(action) < len(self.game.moves):
+        if not isinstance(action, int | np.integer) or not 0 <= action < len(self.game.moves):
             raise InputError(
                 f"{self.task.title}: the moves are 0 to {len(self.game.moves) - 1}, "
                 f"and {quoted(action)} is none of them."
@@ -112,8 +113,10 @@ class Match:
         )  # fmt: skip
 
 
-def _blank() -> Any:
-    return Task("", SAMPLED, "").make()
+def random_match(task: Task) -> Match:
+    match = Match(task, 0, _CHANCE_CYCLES)
+    match.played_by(RandomPlayer)
+    return match
 
 
 @cache
@@ -121,11 +124,10 @@ def yardsticks(task: Task) -> tuple[float, float]:
     """Return what random play earns, and the reward that scores 1."""
     if task.family == SAMPLED:
         return 0.0, 1.0  # A game and its negation cancel for any player that ignores rewards.
-    match = Match(task, 0, _CHANCE_CYCLES)
-    match.played_by(RandomPlayer)
-    chance, game = match.earned(0, match.cycles), match.game
     if task.family == CLASSIC:
-        return chance, game.optimum or _PACMAN_PAR
+        return DOMAINS[task.name].chance, DOMAINS[task.name].optimum or _PACMAN_PAR
+    match = random_match(task)
+    chance, game = match.earned(0, match.cycles), match.game
     pars = [game.threshold, game.best_episode] if match.episodic else [max(match.rewards)]
     fallback = chance + (abs(chance) or 1.0)
     return chance, next((par for par in pars if par is not None and par > chance), fallback)

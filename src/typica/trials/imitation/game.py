@@ -35,12 +35,12 @@ class Game:
     started: float
     ends: float
     exchanges: list[Exchange] = field(default_factory=list)
-    verdict: dict[str, Any] | None = None
+    verdict: dict[str, Any] = field(default_factory=dict)
     void: str = ""
 
     @property
     def closed(self) -> bool:
-        return self.verdict is not None or bool(self.void)
+        return bool(self.verdict or self.void)
 
     def side_of(self, kind: str) -> str | None:
         return next((side for side, own in self.sides.items() if own == kind), None)
@@ -55,7 +55,6 @@ class Game:
 
     @property
     def fooled(self) -> bool:
-        assert self.verdict is not None
         choice = self.verdict["choice"]
         return self.sides[choice] == MACHINE if choice in self.sides else choice != self.sides["A"]
 
@@ -78,7 +77,9 @@ def apply(games: dict[str, Game], record: Record) -> None:
         if game.exchanges and game.exchanges[-1].release is None:
             game.exchanges[-1].asked += body["lost"]
     elif record.topic == VERDICT:
-        game.verdict, game.ends = body, min(game.ends, body["at"])
+        game.verdict = {"choice": body["choice"], "reason": body["reason"]}
+        game.verdict["confidence"] = round(float(body["confidence"]))
+        game.ends = min(game.ends, body["at"])
     elif record.topic == VOID:
         game.void = body["cause"]
 

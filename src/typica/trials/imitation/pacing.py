@@ -31,9 +31,8 @@ def slowness(text: str, wait: float) -> float:
 def persons_wait(text: str, observed: Sequence[float], chance: random.Random) -> float:
     """Draw how long a person might take over `text`, from the slowness that people have shown."""
     enough = len(observed) >= _ENOUGH_PEOPLE
-    return (chance.choice(observed) if enough else chance.lognormvariate(0, 0.4)) / slowness(
-        text, 1
-    )
+    drawn = chance.choice(observed) if enough else chance.lognormvariate(0, 0.4)
+    return drawn / slowness(text, 1)
 
 
 def hold(answers: Iterable[str], wait: float, beat: float) -> float:
@@ -41,7 +40,5 @@ def hold(answers: Iterable[str], wait: float, beat: float) -> float:
 
     That is a whole number of beats, and long enough for a person to have typed either answer.
     """
-    if not beat:
-        return wait
     typing = max(map(len, answers)) / _QUICKEST_TYPING
     return beat * max(1, math.ceil(max(wait, typing) / beat))

@@ -6,38 +6,31 @@ from datetime import UTC, datetime
 from statistics import median
 from typing import Any
 
-from typica.base.files import PathLike
 from typica.base.wording import counted
 from typica.report.blocks import Block, Listing, Section, Text
 from typica.storage.records import Records
 from typica.trials.imitation.game import MACHINE, PERSON, PURPOSE, Game, replay
-from typica.trials.plans import growth_remarks, stored_plan
-from typica.trials.scores import Outcome, Results, conversation_blocks
+from typica.trials.results import MOST_LISTED, Cell, Results, conversation_blocks, first_listed
+from typica.trials.scores import Outcome
 
-_MOST_LISTED = 1000
 _CONFIDENCES = ((0, 33), (34, 66), (67, 100))
 
 
 class ImitationResults(Results):
-    """Read the file of records at `path`, also while its trial runs."""
+    purpose, noun = PURPOSE, "game"
 
-    noun = "game"
-
-    def __init__(self, path: PathLike) -> None:
-        with Records(path, PURPOSE, create=False) as records:
-            self.path, self.plan = records.path, stored_plan(records)
-            self.games = list(replay(records.read()).values())
-            self._growth = growth_remarks(records)
+    def _read(self, records: Records) -> None:
+        self.games = list(replay(records.read()).values())
         self.judged = [game for game in self.games if game.verdict]
-        self.margin, self.planned = self.plan["margin"], self.plan["judges"] * self.plan["games"]
+        self.planned = self.plan["judges"] * self.plan["games"]
         self.title = f"{'Three' if self.plan['parties'] == 3 else 'Two'}-party Turing test"
 
     def outcomes(self) -> list[Outcome]:
         return [Outcome(game.machine, game.judge, game.fooled) for game in self.judged]
 
-    def rows(self) -> Iterator[dict[str, Any]]:
+    def _described(self) -> Iterator[dict[str, Any]]:
         for game in self.games:
-            verdict, shown = game.verdict or {}, len(game.released(game.ends))
+            verdict, shown = game.verdict, len(game.released(game.ends))
             yield {
                 "game": int(game.name),
                 "started": datetime.fromtimestamp(game.started, UTC).isoformat(timespec="seconds"),
@@ -66,27 +59,24 @@ class ImitationResults(Results):
 
     def _remarks(self) -> list[str]:
         causes = Counter(game.void for game in self.games if game.void)
-        voids = [
+        return [
             f"{counted(n, 'game')} did not count: {cause}." for cause, n in causes.most_common(5)
         ]
-        return [*self._growth, *voids]
 
-    def _sections(self, in_full: bool) -> list[Section]:
-        sections = [Section("Judges' confidence", [self._confidence()])]
+    def _sections(self, pictures: bool) -> list[Section]:
         if self.plan["parties"] == 2:
-            sections.insert(0, Section("Witnesses", self._witnesses()))
+            sections, sides = [Section("Witnesses", self._witnesses())], []
         else:
-            left = sum(game.verdict["choice"] == "A" for game in self.judged if game.verdict)
-            sides = Text(
-                f"Side A was picked in {left:,} of {len(self.judged):,} games.", quiet=True
-            )
-            sections[0] = Section(sections[0].title, [*sections[0].blocks, sides])
-        return sections + [Section("Games", self._listing())] * in_full
+            left = sum(game.verdict["choice"] == "A" for game in self.judged)
+            picked = f"Side A was picked in {left:,} of {len(self.judged):,} games."
+            sections, sides = [], [Text(picked, quiet=True)]
+        sections.append(Section("Judges' confidence", [self._confidence(), *sides]))
+        return [*sections, Section("Games", self._listing())] if pictures else sections
 
     def _confidence(self) -> Listing:
-        rows: list[list[str | tuple[str, float]]] = []
+        rows: list[list[Cell]] = []
         for low, high in _CONFIDENCES:
-            games = [g for g in self.judged if g.verdict and low <= g.verdict["confidence"] <= high]
+            games = [g for g in self.judged if low <= g.verdict["confidence"] <= high]
             if games:
                 right = sum(not game.fooled for game in games) / len(games)
                 rows.append(
@@ -98,7 +88,7 @@ class ImitationResults(Results):
         groups: dict[str, list[Game]] = {}
         for game in self.judged:
             groups.setdefault("(people)" if game.person else game.machine, []).append(game)
-        rows: list[list[str | tuple[str, float]]] = []
+        rows: list[list[Cell]] = []
         for name, games in sorted(groups.items()):
             taken = sum(game.fooled == (game.sides["A"] == MACHINE) for game in games) / len(games)
             shown = [exchange for game in games for exchange in game.released(game.ends)]
@@ -113,10 +103,10 @@ class ImitationResults(Results):
         return [Listing(columns, rows), Text(remark, quiet=True)]
 
     def _listing(self) -> list[Block]:
-        rows: list[list[str | tuple[str, float]]] = []
+        rows: list[list[Cell]] = []
         details = []
-        for game in self.judged[:_MOST_LISTED]:
-            verdict = game.verdict or {}
+        for game in self.judged[:MOST_LISTED]:
+            verdict = game.verdict
             names = {PERSON: game.person, MACHINE: game.machine}
             rows.append(
                 [
@@ -128,15 +118,10 @@ class ImitationResults(Results):
                     verdict["reason"],
                 ]
             )
-            details.append(
-                [
-                    block
-                    for side, kind in game.sides.items()
-                    for block in conversation_blocks(
-                        f"{side}: {names[kind]}", game.conversation(side)
-                    )
-                ]
-            )
+            talks = {
+                f"{side}: {names[kind]}": game.conversation(side)
+                for side, kind in game.sides.items()
+            }
+            details.append(conversation_blocks(talks))
         columns = ["game", "judge", "witnesses", "verdict", "confidence", "reason"]
-        more = Text(f"These are the first {_MOST_LISTED:,}; the export has all.", quiet=True)
-        return [Listing(columns, rows, details), *[more] * (len(self.judged) > _MOST_LISTED)]
+        return first_listed(Listing(columns, rows, details), len(self.judged))

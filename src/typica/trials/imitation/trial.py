@@ -6,6 +6,7 @@ import threading
 import time
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from typing import Any, Self
 
 from typica.base.errors import InputError
@@ -89,24 +90,14 @@ class ImitationGame:
             raise InputError(
                 f"Give up to 1,440 minutes and a shorter beat, not {minutes:g} minutes and {beat:g} s."
             )
-        self.judges = seats("judge", check_count("judges", judges))
-        self.people = seats("person", check_count("people", judges if people is None else people))
-        self.parties, self.games, self.seconds = parties, check_count("games", games), 60 * minutes
+        judges, games = check_count("judges", judges), check_count("games", games)
+        people = judges if people is None else check_count("people", people)
+        self.judges, self.people = seats("judge", judges), seats("person", people)
+        self.parties, self.games, self.seconds = parties, games, 60 * minutes
         self.beat, self.machines, self._clock = beat, entered(machines, endpoint), clock
-        design = {
-            "parties": parties,
-            "minutes": minutes,
-            "beat": beat,
-            "margin": check_margin(margin),
-        }
         about = {name: machine.description for name, machine in self.machines.items()}
-        size = {"judges": judges, "people": len(self.people), "games": games}
-        self.records = Records(records, PURPOSE)
-        try:
-            settle_plan(self.records, {**design, "machines": about}, size)
-        except InputError:
-            self.records.close()
-            raise
+        design: dict[str, Any] = {"parties": parties, "minutes": minutes, "beat": beat}
+        design |= {"margin": check_margin(margin), "machines": about}
         self.finished = threading.Event()
         """Set when every judge has given every verdict."""
         self.on_event: Callable[[str], None] = lambda _: None
@@ -114,7 +105,11 @@ class ImitationGame:
         self._lock, self._chance, self._open = threading.RLock(), random.SystemRandom(), True
         self._waiting: dict[str, float] = {}
         self._witnesses: dict[str, Witness] = {}
-        self._resume()
+        self._untold: dict[str, float] = {}
+        self.records = Records(records, PURPOSE)
+        with self.records.opening():
+            settle_plan(self.records, design, {"judges": judges, "people": people, "games": games})
+            self._resume()
 
     def _resume(self) -> None:
         history = self.records.read()
@@ -147,6 +142,7 @@ class ImitationGame:
         with self._lock:
             now, game = self._clock(), self._current(seat)
             judging, last = seat in self.judges, self._played[seat][-1:]
+            self._untold[seat] = now
             view: dict[str, Any] = {"seat": seat, "game": len(self._played[seat])}
             if judging:
                 view |= {"verdicts": len(self._judged(seat)), "of": self.games}
@@ -156,12 +152,18 @@ class ImitationGame:
             if len(self._judged(seat)) >= self.games if judging else self.finished.is_set():
                 if judging:  # Told any earlier, a judge would learn from one game for the next.
                     view["right"] = [not game.fooled for game in self._judged(seat)]
+                del self._untold[seat]
                 return view | {"phase": "done"}
             if seat in self._waiting:
                 self._waiting[seat] = now
                 self._pair()
                 return self.view(seat) if seat not in self._waiting else view | {"phase": "waiting"}
             return view | {"phase": "ready", "void": any(game.void for game in last)}
+
+    def all_told(self) -> bool:
+        """Say whether every page that is still open has heard that the trial is over."""
+        with self._lock:
+            return all(self._clock() - seen > _PRESENT for seen in self._untold.values())
 
     def _judges_view(self, game: Game, now: float) -> dict[str, Any]:
         shown = len(game.released(now))
@@ -246,7 +248,7 @@ class ImitationGame:
             body = {"choice": choice, "confidence": confidence, "reason": reason.strip(), "at": now}
             self._record(VERDICT, game.name, body, judge)
             self._witnesses.pop(game.name, None)
-            given = sum(game.verdict is not None for game in self._games.values())
+            given = sum(bool(game.verdict) for game in self._games.values())
             self.on_event(f"{given:,} of {self.games * len(self.judges):,} verdicts are in.")
             self._check_finished()
             return self.view(judge)
@@ -257,9 +259,10 @@ class ImitationGame:
     def close(self) -> None:
         with self._lock:
             if self._open:
-                self.records.add(_STOP, "", {"at": self._clock()})
                 self._open = False
-                self.records.close()
+                # With no room to note the stop, the clocks go on from the last message.
+                with self.records, suppress(InputError):
+                    self.records.add(_STOP, "", {"at": self._clock()})
 
     def __enter__(self) -> Self:
         return self
@@ -309,7 +312,7 @@ class ImitationGame:
         now = self._clock()
         present = [seat for seat, seen in self._waiting.items() if now - seen < _PRESENT]
         people = [seat for seat in present if seat.startswith(PERSON)]
-        for judge in [seat for seat in present if not seat.startswith(PERSON)] if people else ():
+        for judge in [seat for seat in present if not seat.startswith(PERSON)]:
             if not people:
                 return
             met = Counter(game.person for game in self._played[judge])
@@ -369,11 +372,15 @@ class ImitationGame:
         except Exception as error:  # Whatever a user's agent raises must not leave a judge waiting.
             failure = shortened(str(error) or type(error).__name__, 400)
         with self._lock:
-            if self._open and not game.closed and self._clock() < game.ends:
+            if not self._open or game.closed or self._clock() >= game.ends:
+                return
+            try:
                 if text:
                     self._answered(game, side, text, game.machine)
                 else:
                     self._void(game, f"the machine failed ({failure})")
+            except InputError as error:  # This thread has no caller to tell of a full disk.
+                self.on_event(f"{error} Then start the trial again.")
 
 
 def _message(text: str) -> str:

@@ -2,31 +2,47 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean
 from typing import Any
 
-from typica.base.files import PathLike
 from typica.base.wording import counted
-from typica.report.blocks import Block, Listing, Section, Text
+from typica.report.blocks import Block, Listing, Section
 from typica.storage.records import VERDICT, Records
 from typica.trials import statistics
-from typica.trials.plans import growth_remarks, stored_plan
-from typica.trials.scores import Outcome, Results, conversation_blocks, p_cell
-from typica.trials.transcripts.reading import PEOPLE
+from typica.trials.results import (
+    MOST_LISTED,
+    Cell,
+    Results,
+    conversation_blocks,
+    first_listed,
+    p_cell,
+)
+from typica.trials.scores import Outcome
+from typica.trials.transcripts.reading import PEOPLE, Transcript
 
 PURPOSE = "transcript test"
 TEXTS, PAIRS = "texts", "pairs"
 SIDES = ("A", "B")
 RATINGS = (0, 9)
 
-_MOST_LISTED = 1000
-
 
 def rating_name(quality: int, side: str) -> str:
     return f"rating_{quality}_{side}"
+
+
+def stored_pairs(records: Records) -> dict[str, list[dict[str, int]]]:
+    """Return each judge's pairs: for each side, the number of its transcript."""
+    return {judge: own for record in records.read(PAIRS) for judge, own in record.body.items()}
+
+
+def shown_pair(texts: Sequence[Transcript], dealt: dict[str, int]) -> dict[str, Transcript]:
+    """Cut both transcripts to the shorter one's length, which would otherwise be a clue."""
+    pair = {side: texts[dealt[side]] for side in SIDES}
+    length = min(len(own.exchanges) for own in pair.values())
+    return {side: own._replace(exchanges=own.exchanges[:length]) for side, own in pair.items()}
 
 
 @dataclass(frozen=True)
@@ -45,41 +61,35 @@ class Comparison:
 
 
 class TranscriptResults(Results):
-    """Read the file of records at `path`, also while its trial runs."""
+    purpose, title, noun = PURPOSE, "Transcript test", "pair"
 
-    title, noun = "Transcript test", "pair"
+    def _read(self, records: Records) -> None:
+        stored = [own for record in records.read(TEXTS) for own in record.body["transcripts"]]
+        self._texts = [Transcript(**own) for own in stored]
+        self._dealt, self._verdicts = stored_pairs(records), records.read(VERDICT)
+        self.planned = self.plan["judges"] * self.plan["pairs"]
 
-    def __init__(self, path: PathLike) -> None:
-        with Records(path, PURPOSE, create=False) as records:
-            self.path, self.plan = records.path, stored_plan(records)
-            self._texts = [own for r in records.read(TEXTS) for own in r.body["transcripts"]]
-            self._dealt = {judge: own for r in records.read(PAIRS) for judge, own in r.body.items()}
-            self._verdicts = records.read(VERDICT)
-            self._growth = growth_remarks(records)
-        self.margin, self.planned = self.plan["margin"], self.plan["judges"] * self.plan["pairs"]
-
-    def rows(self) -> Iterator[dict[str, Any]]:
+    def _described(self) -> Iterator[dict[str, Any]]:
         for record in self._verdicts:
-            dealt, body = self._dealt[record.who][int(record.item) - 1], record.body
-            texts = {side: self._texts[dealt[side]] for side in SIDES}
-            length = min(len(text["exchanges"]) for text in texts.values())
+            body = record.body
+            texts = shown_pair(self._texts, self._dealt[record.who][int(record.item) - 1])
             yield {
                 "time": record.time,
                 "judge": record.who,
                 "pair": int(record.item),
-                "program": next(t["source"] for t in texts.values() if t["source"] != PEOPLE),
+                "program": next(t.source for t in texts.values() if t.source != PEOPLE),
                 "choice": body["choice"],
-                "fooled": texts[body["choice"]]["source"] == PEOPLE,
+                "fooled": texts[body["choice"]].source == PEOPLE,
                 "reason": body["reason"],
                 "sides": {
                     side: {
-                        "transcript": text["name"],
-                        "source": text["source"],
+                        "transcript": text.name,
+                        "source": text.source,
                         "ratings": {
-                            quality: body[rating_name(place, side)]
+                            quality: int(body[rating_name(place, side)])
                             for place, quality in enumerate(self.plan["qualities"])
                         },
-                        "exchanges": text["exchanges"][:length],
+                        "exchanges": text.exchanges,
                     }
                     for side, text in texts.items()
                 },
@@ -105,10 +115,8 @@ class TranscriptResults(Results):
             if judges := [judge for judge in ours if judge in theirs]:
                 left, right = ([fmean(own[judge]) for judge in judges] for own in (ours, theirs))
                 gaps = [a - b for a, b in zip(left, right, strict=True)]
-                means, interval = (
-                    (fmean(left), fmean(right)),
-                    statistics.cluster_interval(gaps, judges),
-                )
+                interval = statistics.cluster_interval(gaps, judges)
+                means = fmean(left), fmean(right)
                 found.append((quality, first, second, len(judges), means, interval))
                 p_values.append(statistics.cluster_p(gaps, judges))
         corrected = statistics.holm(p_values)
@@ -119,10 +127,10 @@ class TranscriptResults(Results):
             f"The intervals allow for other judges, but not for other transcripts than these "
             f"{counted(len(self._texts), 'transcript')}."
         )
-        return [*self._growth, scope]
+        return [scope]
 
-    def _sections(self, in_full: bool) -> list[Section]:
-        rows: list[list[str | tuple[str, float]]] = []
+    def _sections(self, pictures: bool) -> list[Section]:
+        rows: list[list[Cell]] = []
         for own in self.comparisons:
             low, high = max(own.interval.low, -RATINGS[1]), min(own.interval.high, RATINGS[1])
             gap = own.means[0] - own.means[1]
@@ -141,24 +149,22 @@ class TranscriptResults(Results):
             )
         columns = ["quality", "mean of", "against", "difference", "95% interval", "p", "judges"]
         sections = [Section("Ratings from 0 to 9, paired by judge", [Listing(columns, rows)])]
-        return sections * bool(rows) + ([Section("Verdicts", self._listing())] if in_full else [])
+        return sections * bool(rows) + ([Section("Verdicts", self._listing())] if pictures else [])
 
     def _listing(self) -> list[Block]:
-        rows = list(itertools.islice(self.rows(), _MOST_LISTED))
+        rows = self.rows()[:MOST_LISTED]
         cells = [
             [row["judge"], row["program"], "fooled" if row["fooled"] else "right", row["reason"]]
             for row in rows
         ]
         details = [
-            [
-                block
-                for side, own in row["sides"].items()
-                for block in conversation_blocks(
-                    f"{side}: {own['source']}, {own['transcript']}", own["exchanges"]
-                )
-            ]
+            conversation_blocks(
+                {
+                    f"{side}: {own['source']}, {own['transcript']}": own["exchanges"]
+                    for side, own in row["sides"].items()
+                }
+            )
             for row in rows
         ]
-        more = Text(f"These are the first {_MOST_LISTED:,}; the export has all.", quiet=True)
         listing = Listing(["judge", "program", "verdict", "reason"], cells, details)
-        return [listing, *[more] * (len(self._verdicts) > _MOST_LISTED)]
+        return first_listed(listing, len(self._verdicts))

@@ -4,6 +4,7 @@ import hashlib
 import json
 import random
 import re
+import threading
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any, Self
@@ -14,7 +15,7 @@ from typica.base.wording import quoted
 from typica.storage.records import VERDICT, Records
 from typica.trials.plans import check_count, seats, settle_plan
 from typica.trials.statistics import check_margin
-from typica.trials.transcripts.reading import PEOPLE, Transcript, from_games, gather, tidied
+from typica.trials.transcripts.reading import PEOPLE, from_games, gather, tidied
 from typica.trials.transcripts.results import (
     PAIRS,
     PURPOSE,
@@ -23,6 +24,8 @@ from typica.trials.transcripts.results import (
     TEXTS,
     TranscriptResults,
     rating_name,
+    shown_pair,
+    stored_pairs,
 )
 
 QUALITIES = ("paranoia", "coherence")
@@ -88,13 +91,17 @@ class TranscriptTest:
         digest = hashlib.sha256(json.dumps(self.transcripts).encode()).hexdigest()
         design = {"transcripts": digest, "pairs": self.pairs, "qualities": self.qualities}
         design["margin"] = check_margin(margin)
+        self.finished = threading.Event()
+        """Set when every judge has given every verdict."""
         self.records = Records(records, PURPOSE)
-        try:
-            settle_plan(self.records, design, {"judges": judges})
+        with self.records.opening():
+            settle_plan(self.records, design, {"judges": len(self.judges)})
             self._dealt = self._deal()
-        except InputError:
-            self.records.close()
-            raise
+            self.check_finished()
+
+    def check_finished(self) -> None:
+        if self.records.count(VERDICT) >= self.pairs * len(self.judges):
+            self.finished.set()
 
     def _pairs_each(self, pairs: int | None) -> int:
         persons = sum(own.source == PEOPLE for own in self.transcripts)
@@ -121,9 +128,7 @@ class TranscriptTest:
             self.records.add(
                 TEXTS, "", {"transcripts": [own._asdict() for own in self.transcripts]}
             )
-        dealt: dict[str, list[dict[str, int]]] = {}
-        for record in self.records.read(PAIRS):
-            dealt |= record.body
+        dealt = stored_pairs(self.records)
         chance, everyone = random.SystemRandom(), range(len(self.transcripts))
         sources = [own.source for own in self.transcripts]
         reads = Counter(pair[side] for own in dealt.values() for pair in own for side in SIDES)
@@ -146,19 +151,15 @@ class TranscriptTest:
             self.records.add(PAIRS, "", fresh)
         return dealt | fresh
 
-    def _pair(self, judge: str, number: int) -> dict[str, Transcript]:
-        if judge not in self._dealt or not 1 <= number <= self.pairs:
-            raise InputError(f"There is no pair {number} for {quoted(judge)}.")
-        return {side: self.transcripts[own] for side, own in self._dealt[judge][number - 1].items()}
-
     def pair(self, judge: str, number: int) -> dict[str, list[tuple[str, str]]]:
         """Return the exchanges on sides A and B of a judge's pair, counted from 1.
 
         Both are cut to the shorter one's length, which would otherwise be a clue.
         """
-        pair = self._pair(judge, number)
-        length = min(len(own.exchanges) for own in pair.values())
-        return {side: own.exchanges[:length] for side, own in pair.items()}
+        if judge not in self._dealt or not 1 <= number <= self.pairs:
+            raise InputError(f"There is no pair {number} for {quoted(judge)}.")
+        pair = shown_pair(self.transcripts, self._dealt[judge][number - 1])
+        return {side: own.exchanges for side, own in pair.items()}
 
     def decide(
         self,
@@ -169,7 +170,7 @@ class TranscriptTest:
         reason: str = "",
     ) -> None:
         """Record which side is the program, and for each quality the ratings of A and B."""
-        self._pair(judge, number)
+        self.pair(judge, number)
         scale = range(RATINGS[0], RATINGS[1] + 1)
         given = [ratings.get(quality, ()) for quality in self.qualities]
         if choice not in SIDES or any(len(two) != 2 or set(two) - set(scale) for two in given):
@@ -182,6 +183,7 @@ class TranscriptTest:
             for side, rating in zip(SIDES, two, strict=True)
         }
         self.records.add(VERDICT, str(number), {**rated, "reason": reason, "choice": choice}, judge)
+        self.check_finished()
 
     def results(self) -> TranscriptResults:
         return TranscriptResults(self.records.path)

@@ -60,7 +60,7 @@ class Interview:
         self.vocabulary, self.population, self.tolerance = vocabulary, population, tolerance
         self.history: list[Turn] = []
         self._random = np.random.default_rng(seed)
-        self._agreement = np.empty((population.size, 0))
+        self._agreement = np.empty((population.size, 0), np.float32)
         self._spent: set[Question] = set()
         self._named: list[Question] = []
 
@@ -72,7 +72,7 @@ class Interview:
             known = answers != 0
             if known.sum() < LEAST_SCENES:
                 continue
-            agreement, answers = self._agreement[known], answers[known]
+            agreement, answers = self._agreement.compress(known, axis=0), answers[known]
             # Two estimates that err in different ways must both call it a toss-up.
             counted = by_counting(agreement, answers)
             fitted = by_regression(agreement, answers) if abs(counted - 0.5) <= least_off else 0.0
@@ -94,19 +94,17 @@ class Interview:
         if answer is None:
             return
         self.history.append(Turn(question, answer, chance))
-        agrees = self.population.answers(question) * (1 if answer else -1)
+        agrees = self.population.hear(question, answer)
         self._agreement = np.column_stack([self._agreement, agrees])
         if answer and question.kind == "uniqueness":
-            self.population.name(question)
             self._named.append(question)
 
     def _story(self) -> Iterator[Question]:
         """Explore the newest object's attributes, then its relations, then look for another."""
         if self._named:
             *earlier, newest = self._named
-            open_traits = [
-                a for a in self.vocabulary.attributes[newest.type] if a not in newest.attributes
-            ]
+            traits = self.vocabulary.attributes.get(newest.type, [])
+            open_traits = [trait for trait in traits if trait not in newest.attributes]
             about = Question("attribute", names=newest.names)
             yield from self._shuffled([replace(about, attributes=(a,)) for a in open_traits])
             pairs = [
@@ -135,14 +133,16 @@ class Interview:
         )
 
     def _searches(self) -> Iterator[Question]:
-        weights, subjects = scene_weights(self._agreement), self.vocabulary.subjects
+        subjects, kept = self.vocabulary.subjects, self.population.kept
+        weights = np.zeros(len(kept), np.float32)
+        weights[kept] = scene_weights(self._agreement[kept])
         chances = np.empty((len(subjects), 2, len(REGIONS)))
+        signed = np.empty((len(kept), len(REGIONS)), np.float32)
         for position, subject in enumerate(subjects):
             for kind, answers in enumerate(self.population.counted(subject)):
-                signed = answers.astype(np.float32)
-                chances[position, kind] = 0.5 + weights @ signed / np.maximum(
-                    2 * weights @ np.abs(signed), 0.05
-                )
+                signed[:] = answers
+                lead, known = weights @ signed, weights @ np.abs(signed, out=signed)
+                chances[position, kind] = 0.5 + lead / np.maximum(2 * known, 0.05)
         off = np.abs(chances - 0.5)
         # Uniqueness comes first, since it names an object; then existence whose yes would make
         # uniqueness a toss-up. Simpler questions win, and chance breaks ties.

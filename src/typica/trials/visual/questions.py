@@ -9,12 +9,12 @@ KINDS = ("existence", "uniqueness", "attribute", "relation")
 GEOMETRY = ("left of", "above", "taller than", "overlapping")
 """Relations that follow from boxes. The last is unordered."""
 
-_SPANS = [
+SPANS = [
     (step * side / 2, step * side / 2 + side)
     for side in (1, 0.5, 0.25)
     for step in range(int(2 / side) - 1)
 ]
-REGIONS: list[Box] = [(x0, y0, x1, y1) for y0, y1 in _SPANS for x0, x1 in _SPANS]
+REGIONS: list[Box] = [(x0, y0, x1, y1) for y0, y1 in SPANS for x0, x1 in SPANS]
 """Sides of 1, 1/2 or 1/4 of the image, stepped by half a side."""
 
 
@@ -48,10 +48,18 @@ class Question:
             f"{'the image' if self.region == REGIONS[0] else where}?"
         )
 
+    @property
+    def scope(self) -> list[str]:
+        """The sentence, if one is needed, that spells out a group of types."""
+        return [f"Only these count: {', '.join(self.types)}."] * (len(self.types) > 1)
+
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Question":
         plain: Any = {k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()}
-        return cls(**plain)
+        question = cls(**plain)
+        if question.kind not in KINDS or question.region not in (None, *REGIONS):
+            raise ValueError("no such question")
+        return question
 
 
 class Turn(NamedTuple):

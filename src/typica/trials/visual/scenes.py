@@ -1,16 +1,22 @@
 """Annotated scenes, from COCO's format or from JSON Lines."""
 
+import io
 import json
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from typica.base.errors import InputError
 from typica.base.files import PathLike
+from typica.base.wording import quoted, shortened
 from typica.io.text import read_text
+from typica.storage.records import NONSENSE
 
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, as shares of the image."""
+
+_FURTHEST = 100  # Image sides; a box may reach past the edge, but not to infinity.
 
 
 @dataclass(frozen=True)
@@ -39,34 +45,32 @@ def read_scenes(path: PathLike) -> list[Scene]:
             scenes = list(_from_coco(json.loads(text)))
         else:
             scenes = []
-            for number, line in enumerate(text.split("\n"), 1):
+            for number, line in enumerate(io.StringIO(text, newline=None), 1):
                 place = f", line {number}"
                 scenes += [_from_line(json.loads(line))] if line.strip() else []
-    except (
-        ArithmeticError,
-        AttributeError,
-        LookupError,
-        RecursionError,
-        TypeError,
-        ValueError,
-    ) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+    except (*NONSENSE, RecursionError) as error:
+        cause = f"it lacks {error}" if isinstance(error, KeyError) else shortened(str(error), 120)
         raise InputError(
             f"{path}{place}: this is not a scene ({cause}). Give COCO annotations, or one JSON "
             "object a line with id, width, height and objects."
         ) from error
+    for name, count in Counter(scene.id for scene in scenes).most_common(1):
+        if count > 1:
+            raise InputError(
+                f"{path}: {count:,} scenes have the id {quoted(name)}. Give each its own."
+            )
     return scenes
 
 
 def _thing(kind: Any, box: Any, image: Any, attributes: Any, crowd: Any = False) -> Thing:
     left, top, right, bottom = map(float, box)
     width, height = image["width"], image["height"]
-    if not (left <= right and top <= bottom and width > 0 and height > 0):
+    shares = left / width, top / height, right / width, bottom / height
+    near = all(abs(share) <= _FURTHEST for share in shares)
+    if not (left <= right and top <= bottom and width > 0 and height > 0 and near):
         raise ValueError(f"the box {box} is not left, top, right, bottom in an image")
     known = {str(name): bool(v) for name, v in (attributes or {}).items() if v in (True, False)}
-    return Thing(
-        str(kind), (left / width, top / height, right / width, bottom / height), known, bool(crowd)
-    )
+    return Thing(str(kind), shares, known, bool(crowd))
 
 
 def _from_line(scene: Any) -> Scene:

@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from typica import report
 from typica.base.wording import counted, percent
 from typica.report.blocks import Listing, Page, Section, Text, Verdict
+from typica.trials.shown import Shown
 from typica.trials.statistics import effective_count, exact_interval
 from typica.trials.visual.questions import KINDS
 
 
 @dataclass(repr=False)
-class Scores:
+class Scores(Shown):
     rows: list[dict[str, Any]]
     """For each question: image, kind, question, chance, truth, and answers by system."""
 
@@ -27,10 +27,7 @@ class Scores:
     def page(self, pictures: bool = True) -> Page:
         if not self.rows:
             return Page("Visual Turing test", [Section("", [Verdict("No question was answered.")])])
-        systems, images = (
-            list(self.rows[0]["answers"]),
-            dict.fromkeys(row["image"] for row in self.rows),
-        )
+        systems, images = list(self.rows[0]["answers"]), {row["image"] for row in self.rows}
 
         def cell(system: str, kind: str | None) -> tuple[str, float]:
             share, low, high = self.accuracy(system, kind)
@@ -63,24 +60,10 @@ class Scores:
         if pictures:
             words = {True: "yes", False: "no", None: "no answer"}
             turns = [
-                [
-                    r["image"],
-                    r["question"],
-                    words[r["truth"]],
-                    *map(words.__getitem__, r["answers"].values()),
-                ]
-                for r in self.rows[:500]
+                [row["image"], row["question"], words[row["truth"]]]
+                + [words[answer] for answer in row["answers"].values()]
+                for row in self.rows[:500]
             ]
-            sections.append(
-                Section(
-                    "The first questions",
-                    [Listing(["image", "question", "truth", *systems], turns)],
-                )
-            )
+            listing = Listing(["image", "question", "truth", *systems], turns)
+            sections.append(Section("The first questions", [listing]))
         return Page("Visual Turing test", sections)
-
-    def __repr__(self) -> str:
-        return report.page_text(self.page(False))
-
-    def _repr_html_(self) -> str:
-        return report.notebook_html(self.page())

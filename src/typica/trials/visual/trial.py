@@ -4,20 +4,18 @@ import os
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from typica.base.errors import InputError
 from typica.base.files import PathLike
 from typica.base.progress import report_progress
-from typica.base.wording import counted
-from typica.storage.records import VERDICT, Records
+from typica.base.wording import counted, quoted
 from typica.trials.visual.engine import Interview, Vocabulary
-from typica.trials.visual.questions import Question, Turn
-from typica.trials.visual.replay import Replay, mirrored
+from typica.trials.visual.questions import Turn
+from typica.trials.visual.replay import Replay
 from typica.trials.visual.scenes import Scene, read_scenes
 from typica.trials.visual.scores import Scores
-from typica.trials.visual.systems import System
-
-PURPOSE = "visual Turing test"
+from typica.trials.visual.systems import BlindGuesser, System
 
 _LEAST_SCENES, _MOST_SCENES = 50, 3000
 
@@ -56,17 +54,12 @@ class VisualTuringTest:
         self.scenes = list(given[:_MOST_SCENES])
         self.questions, self.tolerance, self.seed = questions, tolerance, seed
         self.vocabulary = Vocabulary(self.scenes)
-        self._population = Replay([*self.scenes, *map(mirrored, self.scenes)])
+        self._population = Replay(self.scenes, mirrors=True)
 
     def interview(self, image: str) -> Interview:
         """Start on the image with this id. If it is among the scenes, it is left out of them."""
-        others = [scene for scene in self.scenes if scene.id != image]
-        whole = len(others) == len(self.scenes)
-        population = (
-            self._population.fresh() if whole else Replay([*others, *map(mirrored, others)])
-        )
         seed = [self.seed, zlib.crc32(image.encode(errors="replace"))]
-        return Interview(self.vocabulary, population, self.tolerance, seed)
+        return Interview(self.vocabulary, self._population.fresh(image), self.tolerance, seed)
 
     def ask(self, scene: Scene) -> list[Turn]:
         """Return the questions about `scene`, with its annotations as the operator."""
@@ -75,8 +68,7 @@ class VisualTuringTest:
             question, chance = proposal
             answer = int(operator.answers(question)[0])
             interview.tell(question, answer > 0 if answer else None, chance)
-            if answer > 0 and question.kind == "uniqueness":
-                operator.name(question)
+            operator.hear(question, answer > 0)
         return interview.history
 
     def ask_all(self, scenes: Sequence[Scene]) -> dict[str, list[Turn]]:
@@ -84,6 +76,7 @@ class VisualTuringTest:
         for done, scene in enumerate(scenes):
             report_progress("Asking", done, len(scenes))
             transcripts[scene.id] = self.ask(scene)
+        report_progress("Asking", len(scenes), len(scenes))
         return transcripts
 
     @staticmethod
@@ -93,54 +86,31 @@ class VisualTuringTest:
         photos: Mapping[str, Path] | None = None,
     ) -> Scores:
         """Put each question to each system, telling it the truth after it has answered."""
-        rows = []
+        rows: list[dict[str, Any]] = []
         for done, (image, turns) in enumerate(transcripts.items()):
             report_progress("Answering", done, len(transcripts))
             photo = (photos or {}).get(image)
+            for system in systems.values():
+                if isinstance(system, BlindGuesser):
+                    system.begin(image)
             for position, (question, truth, chance) in enumerate(turns):
                 said = {
-                    name: system(photo, question, turns[:position])
-                    for name, system in systems.items()
+                    name: own(photo, question, turns[:position]) for name, own in systems.items()
                 }
-                answers = {
-                    name: None if answer is None else bool(answer) for name, answer in said.items()
-                }
-                rows.append(
-                    {
-                        "image": image,
-                        "kind": question.kind,
-                        "question": question.text,
-                        "chance": chance,
-                        "truth": truth,
-                        "answers": answers,
-                    }
-                )
+                answers = {name: None if own is None else bool(own) for name, own in said.items()}
+                about = {"image": image, "kind": question.kind, "question": question.text}
+                rows.append(about | {"chance": chance, "truth": truth, "answers": answers})
+        report_progress("Answering", len(transcripts), len(transcripts))
         return Scores(rows)
 
 
-def find_photos(files: Iterable[str], scenes: Iterable[Scene]) -> dict[str, Path]:
+def find_photos(files: Iterable[str], scenes: Sequence[Scene]) -> dict[str, Path]:
     """Map image ids to photos, which are named by a scene's `file_name` or by its id."""
-    ids = {Path(scene.file_name).name.lower(): scene.id for scene in scenes}
-    paths = [Path(file) for file in files]
-    plain = [str(int(p.stem)) if p.stem.isascii() and p.stem.isdigit() else p.stem for p in paths]
-    return {ids.get(p.name.lower(), stem): p for p, stem in zip(paths, plain, strict=True)}
-
-
-def recorded(records: Records) -> dict[str, list[Turn]]:
-    """Return the transcripts that a person has answered on the operator's page.
-
-    Each record names the answer before it, so questions that a changed answer undid drop out.
-    """
-    latest = sorted(records.latest(VERDICT).values(), key=lambda record: record.id)
-    following = {(record.body["image"], record.body["after"]): record for record in latest}
-    transcripts: dict[str, list[Turn]] = {}
-    for image in dict.fromkeys(image for image, _ in following):
-        after = ""
-        while record := following.get((image, after)):
-            body, after = record.body, f"{record.item} {record.body['choice']}"
-            if body["choice"] != "ambiguous":
-                turn = Turn(
-                    Question.from_json(body["question"]), body["choice"] == "yes", body["chance"]
-                )
-                transcripts.setdefault(image, []).append(turn)
-    return transcripts
+    by_name = {Path(scene.file_name).name.lower(): scene.id for scene in scenes}
+    ids, photos = {scene.id for scene in scenes}, dict[str, Path]()
+    for path in map(Path, files):
+        padded = path.stem.isascii() and path.stem.isdigit() and path.stem not in ids
+        image = by_name.get(path.name.lower(), str(int(path.stem)) if padded else path.stem)
+        if photos.setdefault(image, path) != path:
+            raise InputError(f"{path} and {photos[image]} are both {quoted(image)}. Rename one.")
+    return photos

@@ -1,16 +1,5 @@
-const all = (selector) => [...document.querySelectorAll(selector)];
 const [choices, fields] = [all("[data-choice]"), all("#controls input")];
 let card;
-
-// One request at a time, so that quick keys keep their order. A failure drops those that waited,
-// since they were meant for later items.
-let turn = Promise.resolve(), failures = 0;
-function inTurn(work) {
-  const before = failures;
-  turn = turn.then(async () => {
-    if (failures === before) complain(await work().then(() => null, (error) => (failures++, error)));
-  });
-}
 
 function draw(next) {
   card = next;

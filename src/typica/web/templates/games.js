@@ -1,11 +1,7 @@
 const tabs = [...byId("games").children];
 let state;
-let queue = Promise.resolve();
 
-// One request at a time and in order, so that quick keys lose no move.
-function next(request) {
-  queue = queue.then(request).then(draw).then(() => complain(), complain);
-}
+const next = (view) => inTurn(async () => draw(await view()));
 
 function element(tag, text, className = "") {
   return Object.assign(document.createElement(tag), { textContent: text, className });

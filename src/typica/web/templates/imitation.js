@@ -1,4 +1,3 @@
-const all = (selector) => [...document.querySelectorAll(selector)];
 const judging = Boolean(byId("decision"));
 const panes = all("[data-side]"), boxes = all("#chats input");
 const drafts = [...boxes, ...all("#confidence, #reason")];
@@ -22,9 +21,8 @@ async function exchange() {
   if (busy) return;
   busy = true;
   const move = kept.outbox;
-  const post = move && { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(move.body) };
   try {
-    const response = await fetch(move?.path ?? "view", { ...post, signal: AbortSignal.timeout(PATIENCE_MS) });
+    const response = await request(move?.path ?? "view", move?.body, AbortSignal.timeout(PATIENCE_MS));
     if (response.status >= 500) throw new Error();
     if (response.ok) take(await response.json(), move);
     else refusal = new Error(await response.text());

@@ -1,11 +1,13 @@
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from typica.base.errors import InputError, require
+from typica.base.errors import InputError
 from typica.base.files import check_outputs
 from typica.cli.console import note, note_saved, show
+from typica.cli.hosting import ON_LOOPBACK, Browser, Hosting, hand_out
 from typica.cli.options import PLAINLY, Output, Reading
 
 command = App(name="games", help="Measure how well agents learn a wide range of games.")
@@ -69,6 +71,7 @@ def run(
     from typica.trials.games.players import PLAYERS
 
     _check(output, report, records, outside)
+    _look_here([*(agents or ()), *(games or ())])
     battery = GameBattery(games, sampled=sampled, cycles=cycles, repeats=repeats, seed=seed)
     entrants: list[Any] = list(agents or PLAYERS)
     if endpoint is not None:
@@ -99,9 +102,8 @@ def play(
     sampled: int = 3,
     cycles: int = 100,
     seed: int = 0,
-    port: int = 0,
-    host: str = "127.0.0.1",
-    browser: Annotated[bool, Parameter(negative="--no-browser")] = True,
+    browser: Browser = True,
+    hosting: Hosting = ON_LOOPBACK,
 ) -> None:
     """Let people play the same games on a page.
 
@@ -119,25 +121,18 @@ def play(
         The moves in a run, of which the second half is scored.
     seed
         Picks the fresh games; give the agents' seed.
-    port
-        The port on this machine; 0 takes a free one.
-    host
-        The address to listen on. Any other than the default lets other machines in, unencrypted.
     browser
         Open the page in the browser, where one person plays.
     """
-    require("fastapi", "web")
-    from typica.base.wording import printable
     from typica.trials.games.battery import GameBattery
     from typica.web.games import serving
     from typica.web.launch import open_in_browser
 
+    _look_here(games or [])
     battery = GameBattery(games, sampled=sampled, seed=seed)
-    with serving(battery, records, people, cycles=cycles, port=port, host=host) as (server, links):
-        note("Give each person their link, and press Ctrl-C here when all are done:")
-        for name, link in links.items():
-            print(f"{printable(name)}: {link}", flush=True)
-        with open_in_browser(link if browser and len(links) == 1 else None):
+    with serving(battery, records, people, cycles=cycles, **vars(hosting)) as (server, links):
+        hand_out(links, records, hosting)
+        with open_in_browser(next(iter(links.values())) if browser and len(links) == 1 else None):
             server.wait()
     note(f"The runs are in {records}.")
 
@@ -170,23 +165,29 @@ def gather(
     """
     from typica.trials.games.results import Results, export_runs
 
+    if export is not None and records is None:
+        raise InputError("--export needs a records file.")
     _check(output, report, records, outside, export)
     results = Results.read(records, outside, **vars(reading))
-    if export is not None:
-        if records is None:
-            raise InputError("--export needs a records file.")
+    if export and records:
         export_runs(records, export)
     _deliver(results, output, report)
     note_saved(records=export)
 
 
+def _look_here(names: list[str]) -> None:
+    """Let module:name find a module in the current folder, after all installed ones."""
+    if any(":" in name for name in names):
+        sys.path.append("")
+
+
 def _check(
     output: Path | None, report: Path | None, records: Any, outside: Any, export: Path | None = None
 ) -> None:
-    from typica.io.output import check_table_name
-
     check_outputs([output, report, records, export], [outside] if outside else [])
     if output is not None:
+        from typica.io.output import check_table_name
+
         check_table_name(output)
 
 

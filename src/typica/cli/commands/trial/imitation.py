@@ -63,5 +63,5 @@ def command(
             if not trial.finished.is_set():
                 trial.try_machines()
             trial.on_event = note
-            host(serving(trial, **vars(hosting)), trial.finished, records, hosting)
+            host(serving, trial, hosting, trial.all_told)
     outputs.deliver(ImitationResults(records))

@@ -1,4 +1,3 @@
-import threading
 from pathlib import Path
 from typing import Annotated
 
@@ -65,6 +64,5 @@ def command(
             outputs.check(records, test.files)
             for remark in test.notes:
                 note(remark)
-            finished = threading.Event()
-            host(serving(test, finished, **vars(hosting)), finished, records, hosting)
+            host(serving, test, hosting)
     outputs.deliver(TranscriptResults(records))

@@ -6,7 +6,8 @@ from cyclopts import Parameter
 import typica
 from typica.base.errors import InputError
 from typica.base.files import check_outputs
-from typica.cli.console import note, note_saved, show
+from typica.cli.console import note_saved, show
+from typica.cli.hosting import attend
 from typica.cli.options import Output
 
 
@@ -49,22 +50,32 @@ def command(
         That model's name.
     questions
         The most for one image.
+    seed
+        Breaks ties between equally fair questions.
     output
         Write every question with its answers as JSON Lines.
     report
         Write the scores as one HTML file.
+    port
+        The page's port on this machine; 0 takes a free one.
     """
-    from typica.io.images import PHOTO_ENDINGS
     from typica.trials import export, visual
     from typica.trials.visual.trial import find_photos
 
-    files = typica.io.list_files(photos or (), PHOTO_ENDINGS)
-    if (test and records) or not (test or files) or (not files and (url or system != "blind")):
-        raise InputError(
-            "Give --test, --photos or both; a system needs --photos, and so do --records."
-        )
+    if test and records:
+        raise InputError("Annotations or a person can answer. Give --test or --records, not both.")
+    if not photos and (not test or url or system != "blind"):
+        raise InputError("Give --photos. Only the blind guesser, with --test, does without them.")
+    if model and not url:
+        raise InputError("--model needs the model's address. Give it with --url.")
+    files = _photo_files(photos) if photos else []
     export.check_export_name(output)
     check_outputs([output, report, records], [scenes, *filter(None, [test]), *files])
+    systems: dict[str, Any] = {"detector": visual.Detector()} if system == "detector" else {}
+    if url:
+        systems[model or "vision model"] = visual.VisionModel(
+            typica.agents.ChatEndpoint(url, model)
+        )
     known = visual.read_scenes(scenes)
     trial = visual.VisualTuringTest(known, questions=questions, seed=seed)
     annotated = visual.read_scenes(test) if test else known
@@ -78,38 +89,34 @@ def command(
             "No photo has annotations. Give them with --test, or answer with --records."
         )
 
-    systems: dict[str, Any] = {"detector": visual.Detector()} if system == "detector" else {}
-    if url:
-        systems[model or "vision model"] = visual.VisionModel(
-            typica.agents.ChatEndpoint(url, model)
-        )
-    others = [scene for scene in trial.scenes if scene.id not in transcripts]
-    scores = trial.score(
-        systems | {"blind guesser": visual.BlindGuesser(others)}, transcripts, found
-    )
+    systems["blind guesser"] = visual.BlindGuesser(trial.scenes)
+    scores = trial.score(systems, transcripts, found)
     if output:
         export.write_json_lines(scores.rows, output)
     if report:
-        typica.report.write_page(scores.page(), report)
-    show(scores.page(False))
+        scores.report(report)
+    show(scores.page(pictures=False))
     note_saved(answers=output, report=report)
 
 
+def _photo_files(photos: list[str]) -> list[str]:
+    from typica.io.images import PHOTO_ENDINGS
+
+    return typica.io.list_files(photos, PHOTO_ENDINGS)
+
+
 def _from_a_person(trial: Any, photos: dict[str, Path], path: Path, page: bool, port: int) -> Any:
-    from typica.storage.records import Records
-    from typica.trials.visual.trial import PURPOSE, recorded
+    from typica.storage.records import Records, stored_records
+    from typica.trials.visual.answers import PURPOSE, recorded
 
-    with Records(path, PURPOSE, create=page) as records:
-        if page:
-            from typica.web import Server, desk_routes
-            from typica.web.launch import open_in_browser
-            from typica.web.operating import OperatorDeck
+    if page:
+        from typica.web import Server, desk_routes
+        from typica.web.operating import OperatorDeck
 
-            with Server(
-                desk_routes(OperatorDeck(trial, photos, records), records), port=port
-            ) as server:
-                note("Open this link, and press Ctrl-C here when you are done:")
-                print(link := server.link(), flush=True)
-                with open_in_browser(link):
-                    server.wait()
+        with (
+            Records(path, PURPOSE) as records,
+            Server(desk_routes(OperatorDeck(trial, photos, records), records), port=port) as server,
+        ):
+            attend(server)
+    with stored_records(path, PURPOSE) as records:
         return {image: turns for image, turns in recorded(records).items() if image in photos}
