@@ -1,8 +1,9 @@
 """Hourly, daily and weekly cycles, kept only where they foretell cycles that they have not seen."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from typica.calibration.tail import Floats
 
@@ -23,23 +24,23 @@ class Cycle(NamedTuple):
 def find_cycle(times: Floats, values: Floats, step: float) -> Cycle:
     """Return the best cycle of `values`, with a period of 0 where there is none."""
     best = (0.0, 0)
-    rows = np.flatnonzero(np.isfinite(values) & np.isfinite(times))
+    rows = tried = np.flatnonzero(np.isfinite(values) & np.isfinite(times))
     if len(rows) > _TRIAL_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(rows, _TRIAL_ROWS, replace=False))
+        tried = np.sort(np.random.default_rng(0).choice(rows, _TRIAL_ROWS, replace=False))
     if len(rows) < 20:
         return Cycle(0.0, np.empty(0), values)
-    known = np.clip(values[rows], *np.quantile(values[rows], [0.002, 0.998]))
+    when, known = times[tried], np.clip(values[tried], *np.quantile(values[tried], [0.002, 0.998]))
     for period, most in _MOST_BINS.items():
         finest = min(most, round(period / step))
-        covered = len(np.unique(times[rows] // (period / 8))) / 8
+        covered = len(np.unique(np.floor(when / (period / 8)))) / 8
         if finest < 4 or covered < (1.9 if period > 3600 else 6):
             continue
-        level = _slow_level(times[rows], known, period)
+        level = _slow_level(when, known, period)
         plain = np.var(known - level)
         # Every period is compared with what the shorter ones achieve around the same slow level.
-        rival = np.var(_profile(times[rows], known - level, *best).rest) if best[0] else plain
+        rival = np.var(_profile(when, known - level, *best).rest) if best[0] else plain
         trials = {
-            bins: np.var(_profile(times[rows], known - level, period, bins).rest)
+            bins: np.var(_profile(when, known - level, period, bins).rest)
             for bins in {finest, finest // 2, finest // 4, finest // 12}
             if bins >= 4
         }
@@ -48,16 +49,22 @@ def find_cycle(times: Floats, values: Floats, step: float) -> Cycle:
             best = (period, bins)
     if not best[0]:
         return Cycle(0.0, np.empty(0), values)
-    rows = np.flatnonzero(np.isfinite(values) & np.isfinite(times))
     level = _slow_level(times[rows], values[rows], best[0])
     cycle, rest = _profile(times[rows], values[rows] - level, *best), np.full(len(values), np.nan)
     rest[rows] = cycle.rest + level
     return cycle._replace(rest=rest)
 
 
+def _numbered(keys: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
+    """Return the distinct keys, and each key's position among them."""
+    # Asking for the index brings a stable sort, which is quick on keys that mostly rise.
+    distinct, _, positions = np.unique(keys, return_index=True, return_inverse=True)
+    return distinct, positions
+
+
 def _slow_level(times: Floats, values: Floats, period: float) -> Floats:
     """Return a line through the means of whole cycles, so that drift is not taken for a cycle."""
-    cycles = np.unique((times - times.min()) // period, return_inverse=True)[1]
+    cycles = _numbered(np.floor((times - times.min()) / period))[1]
     counts = np.bincount(cycles)
     whole = counts >= 0.85 * np.quantile(counts, 0.75)
     middles, means = (np.bincount(cycles, part)[whole] / counts[whole] for part in (times, values))
@@ -66,9 +73,10 @@ def _slow_level(times: Floats, values: Floats, period: float) -> Floats:
 
 def _profile(times: Floats, values: Floats, period: float, bins: int) -> Cycle:
     place = times / period * bins
-    left, share = np.floor(place).astype(np.int64), place % 1
+    left = np.floor(place).astype(np.int64)
+    share = place - left
     # A knot of one cycle takes the rows on both sides of it, by their nearness.
-    knots, own = np.unique(np.concatenate([left, left + 1]), return_inverse=True)
+    knots, own = _numbered(np.concatenate([left, left + 1]))
     weights = np.concatenate([1 - share, share])
     own_weight, own_sum = np.bincount(own, weights), np.bincount(own, weights * np.tile(values, 2))
     phase = knots % bins

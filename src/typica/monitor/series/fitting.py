@@ -15,7 +15,7 @@ from typica.monitor.series.clock import TimeColumn
 from typica.monitor.series.model import LEAST_ROWS, Runs, Tracker, fit_calibrated, wild_cells
 from typica.monitor.series.normal import Group, SeriesNormal
 from typica.monitor.series.ordering import Positions, in_time_order, members
-from typica.monitor.series.recognition import find_time, table_of
+from typica.monitor.series.recognition import find_time, timed_table
 from typica.monitor.series.sketch import Sketch
 from typica.monitor.table.schema import Schema, learn_schema
 
@@ -24,7 +24,7 @@ _SUSPECT_RATE = 1e-3
 
 def learn_series(examples: Examples) -> SeriesNormal:
     examples.refuse("series", "session", "detector")
-    table = table_of(examples)
+    table = timed_table(examples)
     _require_rows(table.name, len(table))
     schema = _schema(table, examples)
     codes = len(schema.by.keys) + 2 if schema.by else 1

@@ -102,8 +102,9 @@ def fit_calibrated(runs: Runs) -> tuple[Model, Calibration, Backtest]:
     """Score each of the last blocks by a model of all rows before it, then fit all rows."""
     count, backtest = len(runs.rows), Backtest()
     edges = [int(share * count) for share in _BLOCK_EDGES]
+    columns = np.asfortranarray(runs.rows)  # Fitting goes down the columns, and tracking across.
     blocks: list[Floats] = []
-    model = fit(runs, edges[0])
+    model = fit(runs, columns[: edges[0]])
     for done, (start, end) in enumerate(pairwise(edges)):
         report_progress("Learning the series", done + 1, len(edges))
         tracker = Tracker([model], [np.inf])
@@ -115,7 +116,7 @@ def fit_calibrated(runs: Runs) -> tuple[Model, Calibration, Backtest]:
             backtest.rows = np.append(backtest.rows, start + odd)
             backtest.p_values = np.append(backtest.p_values, p_values[odd])
             backtest.count += len(block)
-        model = fit(runs, end)
+        model = fit(runs, columns[:end])
         # What earlier rows never showed, such as a constant's first move, is no news to a model
         # that has seen it. Left at full size, it would set the threshold for all channels. And a
         # model with wider bands than the next must not set it too low.
@@ -141,10 +142,9 @@ def _calibration(blocks: list[Floats]) -> Calibration:
     return Calibration(scores[:: -(-len(scores) // _MOST_HELD_OUT)], least_scale=0.25)
 
 
-def fit(runs: Runs, count: int) -> Model:
-    """Fit the first `count` rows."""
-    rows = runs.rows[:count]
-    times, values = rows[:, at.TIME], rows[:, at.VALUES :]
+def fit(runs: Runs, rows: Floats) -> Model:
+    """Fit `rows`, which are the first of `runs`."""
+    count, times, values = len(rows), rows[:, at.TIME], rows[:, at.VALUES :]
     gaps = np.diff(times, prepend=np.nan)
     step = float(np.median(gaps[gaps > 0])) if (gaps > 0).any() else 1.0
     steps = np.nan_to_num(gaps / step, nan=1.0)
@@ -158,8 +158,7 @@ def fit(runs: Runs, count: int) -> Model:
     signals = [([channel], [1.0]) for channel in range(values.shape[1])] + find_relations(values)
     all_traits, profiles = [], []
     for channels, weights in signals:
-        readings = sum(w * values[:, c] for c, w in zip(channels, weights, strict=True))
-        readings = np.ascontiguousarray(readings)
+        readings: Any = sum(w * values[:, c] for c, w in zip(channels, weights, strict=True))
         cycle = Cycle(0.0, np.empty(0), readings)
         if runs.dated:
             cycle = find_cycle(times + rows[:, at.CLOCK_SHIFT], readings, step)
@@ -200,11 +199,12 @@ def _grain(values: Floats) -> float:
 
 def wild_cells(values: Floats) -> Any:
     """Mark infinities, and the few values of each channel that lie far from all its others."""
-    wild = ~(np.abs(values) < at.HUGE) & ~np.isnan(values)
-    for channel, column in enumerate(values.T):
-        known = column[np.abs(column) < at.HUGE]
+    wild = np.empty(values.shape, bool, order="F")
+    for marks, column in zip(wild.T, map(np.ascontiguousarray, values.T), strict=True):
+        sizes = np.abs(column)
+        marks[:], known = sizes >= at.HUGE, column[sizes < at.HUGE]
         if spare := max(few(len(known)), len(known) // 500):
             low, high = np.partition(known, [spare, len(known) - 1 - spare])[[spare, -1 - spare]]
             if high > low:
-                wild[:, channel] |= np.abs(column - (low + high) / 2) > 3 * (high - low)
+                marks |= np.abs(column - (low + high) / 2) > 3 * (high - low)
     return wild

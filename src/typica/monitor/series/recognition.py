@@ -18,14 +18,14 @@ _SAMPLE_ROWS, _MOST_COLUMNS, _LEAST_ROWS = 5000, 40, 50
 _DATED = re.compile(r"\d:\d\d|\d[-/.年]\w+[-/.月]\d|\d,? \d{4}|\w{3}\.? \d{4}|^\d{4}-\d\d$|\d{8}T")
 
 
-def table_of(examples: Examples) -> Table:
+def timed_table(examples: Examples) -> Table:
     """Return the examples' table, with a pandas index of times as a column."""
     table = examples.table
     parts = [with_index(part, examples.time) for part in table.parts]
     return table if parts[0] is table.parts[0] else Table(parts, table.notes)
 
 
-def head(table: Table) -> Table:
+def _head(table: Table) -> Table:
     first = table.parts[0]
     if len(first) <= _SAMPLE_ROWS and len(table.parts) == 1:
         return table
@@ -40,7 +40,7 @@ def find_time(table: Table, examples: Examples) -> str | None:
     typed = [name for name, kind in examples.types.items() if kind.lower() == "time"]
     if wished := examples.time or next(iter(typed), None):
         return table.find(str(wished), "--time")
-    sample, spoken_for = head(table), _spoken_for(table, examples)
+    sample, spoken_for = _head(table), _spoken_for(table, examples)
     ranks = {}
     for position, name in enumerate(table.names):
         if name in spoken_for or (position >= _MOST_COLUMNS and name not in table.names[-5:]):
@@ -68,10 +68,10 @@ def _spoken_for(table: Table, examples: Examples) -> set[str]:
 
 
 def why_series(examples: Examples) -> str | None:
-    table = table_of(examples)
+    table = timed_table(examples)
     if len(table) < _LEAST_ROWS or (time := find_time(table, examples)) is None:
         return None
-    sample, spoken_for = head(table), _spoken_for(table, examples) | {time}
+    sample, spoken_for = _head(table), _spoken_for(table, examples) | {time}
     stored = {n: sample.type_of(n) for n in table.names[:_MOST_COLUMNS] if n not in spoken_for}
     roles = {name: role_of(sample, name, kind, first=False) for name, kind in stored.items()}
     channels = [name for name, role in roles.items() if role == "number"]

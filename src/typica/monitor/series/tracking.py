@@ -15,6 +15,9 @@ from typica.monitor.series.layout import HUGE, USUAL, WINDOWS
 _LATE_STEPS = 16  # A row further back in time than this starts a new run.
 _DAY = 86_400.0
 
+# Without Numba's runtime, a call counts no references to the arrays that it takes.
+_inner, _inlined = kernel(_nrt=False), kernel(_nrt=False, forceinline=True)
+
 
 @kernel
 def track(
@@ -74,11 +77,16 @@ def trace(readings: Floats, values: Floats, steps: Floats, traits: Floats, every
     """Return the features of one signal at every so many rows; `values` lack the cycle."""
     memory, features = np.zeros((1, at.MEMORY)), np.empty((1, at.FEATURES))
     kept = np.empty((at.FEATURES, (len(values) + every - 1) // every))
+    signal = np.int64(0)  # For a literal 0, `_advance` would be compiled a second time.
     for i in range(len(values)):
-        _advance(traits, memory, features, 0, readings[i], values[i], steps[i], 0.0)
-        for f in range(at.FEATURES):
-            if i % every == 0 or (f >= at.STUCK and features[0, f] > kept[f, i // every]):
-                kept[f, i // every] = features[0, f]
+        _advance(traits, memory, features, signal, readings[i], values[i], steps[i], 0.0)
+        column = i // every
+        if i == column * every:
+            for f in range(at.FEATURES):
+                kept[f, column] = features[0, f]
+        for f in range(at.STUCK, at.FEATURES):
+            if features[0, f] > kept[f, column]:
+                kept[f, column] = features[0, f]
     return kept
 
 
@@ -96,7 +104,7 @@ def clocks_go_back(earlier: float, later: float, step: float) -> bool:
     return sunday_night and whole_hour
 
 
-@kernel(forceinline=True)
+@_inlined
 def _pass_time(groups: Floats, g: int, time: float) -> float:
     """Return the steps since the last row: infinite for a new run, negative for a late row."""
     opening, groups[g, at.OPENING] = groups[g, at.OPENING], 0
@@ -122,7 +130,7 @@ def _pass_time(groups: Floats, g: int, time: float) -> float:
     return steps
 
 
-@kernel(forceinline=True)
+@_inlined
 def _cycle(
     traits: Floats, s: int, profiles: Floats, time: float, clock_shift: float, value: float
 ) -> float:
@@ -131,15 +139,16 @@ def _cycle(
         return 0.0
     low, high, bins, first = np.inf, -np.inf, int(traits[s, at.BINS]), int(traits[s, at.FIRST_BIN])
     for reading in range(2 if clock_shift else 1):
-        place = (time + reading * clock_shift) / traits[s, at.PERIOD] % 1 * bins
+        turns = (time + reading * clock_shift) / traits[s, at.PERIOD]
+        place = (turns - np.floor(turns)) * bins
         left = profiles[first + int(place) % bins]
-        part = left + place % 1 * (profiles[first + (int(place) + 1) % bins] - left)
+        part = left + (place - int(place)) * (profiles[first + (int(place) + 1) % bins] - left)
         low, high = min(low, part), max(high, part)
     value -= traits[s, at.CENTRE]
     return high if value > high else value if value > low else low
 
 
-@kernel(forceinline=True)
+@_inlined
 def _score(traits: Floats, s: int, f: int, value: float, allowed: float) -> float:
     """Return how many scales a feature lies from its centre; NaN where it has no value yet."""
     off = value - traits[s, at.CENTRE + f]
@@ -147,7 +156,7 @@ def _score(traits: Floats, s: int, f: int, value: float, allowed: float) -> floa
     return (abs(off) - (allowed if f < at.CHANGE else 0.0)) / scale
 
 
-@kernel
+@_inner
 def _advance(
     traits: Floats,
     memory: Floats,
@@ -185,7 +194,7 @@ def _advance(
     _follow_levels(traits, memory, features, s, value, allowed)
 
 
-@kernel(forceinline=True)
+@_inlined
 def _follow_steps(
     traits: Floats, memory: Floats, features: Floats, s: int, value: float, waited: float
 ) -> None:
@@ -232,7 +241,7 @@ def _follow_steps(
             features[s, at.UNREST + k] = mean
 
 
-@kernel(forceinline=True)
+@_inlined
 def _follow_levels(
     traits: Floats, memory: Floats, features: Floats, s: int, value: float, allowed: float
 ) -> None:
@@ -284,13 +293,13 @@ def _follow_levels(
         memory[s, at.SIDE] = side
 
 
-@kernel(forceinline=True)
+@_inlined
 def _upheld(memory: Floats, s: int, k: int, usual: float) -> bool:
     """Say whether the next shorter mean is far from `usual` too, so that the fault still lasts."""
     return (memory[s, at.MEAN + k - 1] - usual) / (memory[s, at.MEAN + k] - usual) > 0.7
 
 
-@kernel(forceinline=True)
+@_inlined
 def _forget_if_back(traits: Floats, memory: Floats, s: int, depth: int) -> None:
     """When a short mean is clearly back where a fault began, clear the fault from the longer."""
     side, calm = memory[s, at.SIDE], memory[s, at.CALM_LEVEL]
@@ -308,13 +317,13 @@ def _forget_if_back(traits: Floats, memory: Floats, s: int, depth: int) -> None:
             return
 
 
-@kernel(forceinline=True)
+@_inlined
 def _weight(window: int, count: float) -> float:
     """The newest row's share in an exponential mean, which starts as a plain one."""
     return 2 / (window + 1) if 2 * count > window else 1 / count
 
 
-@kernel
+@_inner
 def _shift(memory: Floats, s: int, amount: float) -> None:
     memory[s, at.ADAPTED] += amount
     for place in (at.PREVIOUS, at.BEFORE_JUMP, at.CALM_LEVEL):
@@ -324,7 +333,7 @@ def _shift(memory: Floats, s: int, amount: float) -> None:
         memory[s, at.REFERENCE + k] -= amount
 
 
-@kernel
+@_inner
 def _blame(
     traits: Floats, features: Floats, first: int, end: int, limit: float, results: Floats, i: int
 ) -> None:

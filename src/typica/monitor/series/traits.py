@@ -55,9 +55,10 @@ def learn_traits(readings: Floats, values: Floats, steps: Floats, grain: float) 
             measure(at.UNREST + k, window, _LEAST_UNREST)
     # Smooth signals change in bursts, so their good rows understate the changes to come.
     known = values[np.isfinite(values)]
+    room = 1.25 + 2 * _smoothness(known) ** 2
     for side in at.ABOVE, at.BELOW:
         traits[side + at.CHANGE] *= 2
-        traits[side + at.CHANGE + 1 : side + at.JUMP] *= 1.25 + 2 * _smoothness(known) ** 2
+        traits[side + at.CHANGE + 1 : side + at.JUMP] *= room
         traits[side + at.UNREST : side + at.STUCK] *= _UNREST_ROOM
     longest = np.nan_to_num(features[at.STUCK :]).max(axis=1)
     # A run counts from about three times the longest good one. A constant is not stuck.
@@ -97,8 +98,8 @@ def _idle_value(readings: Floats) -> float:
     known = readings[np.isfinite(readings)]
     if len(known) < 4:
         return np.nan
-    resting = sliding_window_view(known == known.min(), 4).all(axis=1).any()
-    return float(known.min()) if resting else np.nan
+    lowest = np.flatnonzero(known == known.min())
+    return float(known[lowest[0]]) if (lowest[3:] - lowest[:-3] == 3).any() else np.nan
 
 
 def _smoothness(values: Floats) -> float:
@@ -123,7 +124,8 @@ def _drift(values: Floats) -> tuple[float, float]:
     if slope**2 * (when @ when) < 50 * max(by_chance, around):
         slope, around = 0.0, np.var(long, ddof=1)
     rest = values - slope * np.linspace(0, 1, len(values))
-    share = min(around / np.var(rest), 1) if np.var(rest) else 0.0
+    spread = np.var(rest)
+    share = min(around / spread, 1) if spread else 0.0
     shown = np.sqrt(max(around - 3 * by_chance, 0))
     feared = np.sqrt(around) * min(100 * share**2 * _smoothness(rest) ** 6, _MOST_WANDER)
     return float(_TREND_ROOM * abs(slope)), float(max(shown, feared))
