@@ -19,6 +19,8 @@ from typica.io.reading import without_blanks
 STREAM = "stream"
 """Stands for the file of lines that come from none."""
 
+_SEPARATORS = ("\t", ";", "|", ",", SPACES)
+
 
 class RowReader:
     """Finds the header as early as it can, and keeps the layout for the lines that follow."""
@@ -74,7 +76,7 @@ class RowReader:
         if line.lstrip().startswith("{"):
             return True
         keys, numbers = set(map(name_key, self.wanted.names)), len(self.wanted.numbers or ())
-        for separator in ("\t", ";", "|", ",", SPACES):
+        for separator in _SEPARATORS:
             cells = _cells(line, separator)
             header = self.options.header is not False
             if header and 2 * len(keys.intersection(map(name_key, cells))) > len(keys) > 0:
@@ -115,7 +117,7 @@ class RowReader:
             cells = _cells(lines[-1], separator)
             return len(keys.intersection(map(name_key, cells))), len(cells) in widths
 
-        best = max(("\t", ";", "|", ",", SPACES), key=merit)
+        best = max(_SEPARATORS, key=merit)
         return best if any(merit(best)) else find_separator(lines[-5:])
 
     def _split(self, text: str) -> list[str]:

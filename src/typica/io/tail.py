@@ -1,12 +1,14 @@
 """New lines from a pipe, or from a file that grows and is rotated."""
 
 import codecs
+import glob
 import os
 import re
 import select
 import stat
 import sys
 import time
+from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -29,13 +31,15 @@ class Read(NamedTuple):
     """The number of the first line in its file."""
 
 
-class Tail:
+class Tail(ABC):
     """Turns bytes into whole lines, holding back the one that is still being written."""
 
     def __init__(self, name: str, encoding: str | None) -> None:
-        self.name, self.given, self.ended = name, encoding, False
         if encoding:
             decoder_for(encoding)
+            encoding = codecs.lookup(encoding).name
+        self.name, self.ended = name, False
+        self.given = "utf-16-le" if encoding == "utf-16" else encoding
         self.notes: list[str] = []
         self.wakes = True
         """Whether a read must come back when nothing arrives, which costs a pipe a system call."""
@@ -44,12 +48,12 @@ class Tail:
     def _start_file(self) -> None:
         self.line, self.rest, self.encoding, self.overlong = 1, b"", self.given, False
 
+    @abstractmethod
     def read(self) -> Read:
         """Return the lines that have come, which may be none, after a short wait for some."""
-        raise NotImplementedError
 
-    def close(self) -> None:
-        pass
+    @abstractmethod
+    def close(self) -> None: ...
 
     def state(self) -> dict[str, Any] | None:
         """Return where to go on from, if this input can be read again."""
@@ -140,19 +144,16 @@ class FileTail(Tail):
     ) -> None:
         super().__init__(display_name(path), encoding)
         self.path, self.follow, self.whole = Path(path), follow, whole
-        self.file: BinaryIO | None = None
         self.offset, self.head, self.mark = 0, b"", b""
         self.waiting: list[BinaryIO] = []
         if state is not None:
-            self.offset, self.line, self.overlong = (
-                state["offset"],
-                state["line"],
-                state["overlong"],
-            )
+            self.offset, self.line = state["offset"], state["line"]
+            self.overlong = state["overlong"]
             self.head, self.mark, self.rest = map(bytes.fromhex, state["bytes"])
             self.encoding = self.given or state["encoding"]
         self.file = _opened(self.path)
-        if self.file is None and state is None:
+        # A misspelled name must not cost the place that is saved.
+        if self.file is None and (state is None or (self.offset and not self._find())):
             raise InputError(f"{self.name}: there is no such file. Check the spelling.")
 
     def state(self) -> dict[str, Any]:
@@ -174,10 +175,8 @@ class FileTail(Tail):
                 if not self._is_mine(self.file):
                     continue
                 self.head += data[: _MARK_BYTES - len(self.head)]
-                self.offset, self.mark = (
-                    self.offset + len(data),
-                    (self.mark + data[-_MARK_BYTES:])[-_MARK_BYTES:],
-                )
+                self.offset += len(data)
+                self.mark = (self.mark + data[-_MARK_BYTES:])[-_MARK_BYTES:]
                 return self._lines(data)
             if replaced:
                 return self._next_file()
@@ -230,9 +229,9 @@ class FileTail(Tail):
         return False
 
     def _siblings(self) -> list[Path]:
-        named = self.path.parent.iterdir()
-        stem = self.path.name.partition(".")[0]
-        return [p for p in named if p.name.startswith(stem) and p != self.path and p.is_file()]
+        """Return the files whose names start alike; none where the folder has gone too."""
+        named = self.path.parent.glob(glob.escape(self.path.name.partition(".")[0]) + "*")
+        return [path for path in named if path != self.path and path.is_file()]
 
     def _queue_after(self, rotated: Path) -> None:
         """Line up the files that were rotated later, which are named alike but for digits."""

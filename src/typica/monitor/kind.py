@@ -177,10 +177,14 @@ class Follower(ABC):
 def findings_of(batch: pl.DataFrame, following: Following) -> list[Finding]:
     """Turn a batch, as `Inspection.batches` yields it, into what a `Follower` returns."""
     flagged = batch["p_value"] <= following.rate
-    batch = batch.with_columns(flagged=flagged)
-    batch = batch.filter(flagged) if following.flagged_only else batch
-    names = [*COLUMNS, *(n for n in batch.columns if n not in COLUMNS and n[:1] != INTERNAL)]
-    found = pl.DataFrame([batch.get_column(name) for name in names]).to_dicts()
+    own = {cells.name: cells for cells in batch if cells.name[:1] != INTERNAL} | {
+        "flagged": flagged
+    }
+    columns = {name: own[name] for name in COLUMNS} | own
+    cells = [
+        (c.filter(flagged) if following.flagged_only else c).to_list() for c in columns.values()
+    ]
+    found = [dict(zip(columns, row, strict=True)) for row in zip(*cells, strict=True)]
     for finding in found:
         if not finding["flagged"]:
             finding["reason"] = None

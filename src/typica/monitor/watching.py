@@ -6,7 +6,7 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from typing import Any
 
 from typica.base.errors import InputError
@@ -85,7 +85,7 @@ class _Journal:
     """Appends findings to a file, leaving out those that it got after the last saved state."""
 
     def __init__(self, path: PathLike | None, saved: Any) -> None:
-        self.file = None if path is None else open(path, "a+b")  # noqa: SIM115
+        self.file = None if path is None else open(os.fspath(path), "a+b", buffering=0)  # noqa: SIM115
         self.repeats: deque[bytes] = deque()
         if self.file is None or not (size := os.fstat(self.file.fileno()).st_size):
             return
@@ -115,13 +115,29 @@ class _Journal:
             self.repeats.popleft()
         if lines:
             self.repeats.clear()
-            self.file.write(b"".join(lines))
-            self.file.flush()
+            self._append(b"".join(lines))
+
+    def _append(self, lines: bytes) -> None:
+        """Write all of `lines`, or else take back the one that was cut off."""
+        assert self.file is not None
+        size, done = os.fstat(self.file.fileno()).st_size, 0
+        try:
+            while done < len(lines):
+                done += self.file.write(lines[done:])
+        except BaseException as error:
+            with suppress(OSError):  # A pipe takes nothing back.
+                written = os.fstat(self.file.fileno()).st_size - size
+                self.file.truncate(size + lines.rfind(b"\n", 0, written) + 1)
+            if isinstance(error, OSError) and not isinstance(error, BrokenPipeError):
+                raise InputError(
+                    f"{self.file.name}: cannot be written ({error.strerror}). Make room, and "
+                    "run the command again."
+                ) from error
+            raise
 
     def state(self) -> dict[str, int] | None:
         if self.file is None:
             return None
-        self.file.flush()
         if size := os.fstat(self.file.fileno()).st_size:
             os.fsync(self.file.fileno())
         return {"file": self._identity(), "size": size - sum(map(len, self.repeats))}

@@ -1,16 +1,21 @@
 import json
+import shutil
 import subprocess
 import sys
 import time
 import tracemalloc
+from pathlib import Path
 
 import numpy as np
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 import typica
 from typica.io.tail import MOST_LINE_BYTES
 from typica.monitor import watching
+from typica.monitor.table.following import TableFollower
 
 RESULTS = ["line", "flagged", "p_value", "reason"]
 
@@ -255,3 +260,104 @@ def test_a_log_is_watched_too(tmp_path):
     found += monitor.watch(path, once=True, state=tmp_path / "state")
     assert 201 in [finding["line"] for finding in found]
     assert picked(found) == [row for row in checked(monitor, path) if row[1]]
+
+
+@pytest.mark.parametrize("name", ["series", "table", "lines", "keyed", "sessions"])
+def test_a_released_state_goes_on_as_it_did(name, tmp_path):
+    """The first release wrote each state in the middle of a line, and then the findings after it."""
+    stem = Path(__file__).with_name("released") / name
+    state = shutil.copy(f"{stem}.state", tmp_path)
+    found = typica.load(f"{stem}.typica").watch(f"{stem}.txt", once=True, state=state, all=True)
+    assert [
+        [f["item"], f["line"], round(f["p_value"], 4), f["reason"]] for f in found
+    ] == json.loads(stem.with_suffix(".json").read_text())
+
+
+@pytest.mark.parametrize("by", [None, "site"])
+@pytest.mark.parametrize("spelling", ["plain", "german", "json", "dicts"])
+def test_single_rows_of_a_table_take_the_short_way(pumps, tmp_path, monkeypatch, spelling, by):
+    monitor, new = typica.learn(pumps(300).drop("serviced"), by=by), pumps(60, 1).drop("serviced")
+    new[7, "pressure"], new[9, "site"], new[11, "site"], new[13, "flow"] = 9.4, "Ulm", "KÖLN", None
+    new[15, "serial"], path = None, tmp_path / "new.txt"
+    stream, batches, batch = monitor.stream(), [], TableFollower.batch
+    monkeypatch.setattr(TableFollower, "batch", lambda *given: batches.append(1) or batch(*given))
+    if spelling == "dicts":
+        items, expected = new.to_dicts(), monitor.check(new).table
+    else:
+        path.write_text(SPELLINGS[spelling](new))
+        items, expected = path.read_text().splitlines(), monitor.check(path).table
+    found = [finding for item in items for finding in stream.push(item)]
+    assert [finding["item"] or None for finding in found] == expected["item"].to_list()
+    assert picked(found, ["line", "reason"]) == expected["line", "reason"].rows()
+    assert [f["strangeness"] for f in found] == pytest.approx(
+        expected["strangeness"].to_list(), 1e-4
+    )
+    assert len(batches) < 12
+
+
+def test_one_record_without_an_id_does_not_cost_the_next_theirs(plant):
+    rows = plant(303).with_columns(tag=pl.format("r{}", pl.int_range(303)))
+    stream, (first, second, third) = (
+        typica.learn(rows[:300], "series", id="tag").stream(),
+        rows[300:].to_dicts(),
+    )
+    del second["tag"]
+    lines = [json.dumps(record, default=str) for record in (first, second, third)]
+    assert [stream.push(line)[0]["item"] for line in lines] == ["r300", 2, "r302"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "UTF-16LE", "utf_16_be"])
+def test_wide_text_without_its_mark(learned, lines, tmp_path, encoding):
+    path = tmp_path / "new.csv"
+    path.write_text("".join(lines[:50]), "utf-16-be" if "be" in encoding else "utf-16-le")
+    found = learned[0].watch(path, all=True, once=True, encoding=encoding, state=tmp_path / "state")
+    assert [(f["line"], f["flagged"]) for f in found][-2:] == [(49, False), (50, False)]
+
+
+@pytest.mark.parametrize("wrong", ["other.csv", "gone/new.csv"])
+def test_a_misspelled_file_does_not_cost_the_saved_place(learned, lines, tmp_path, wrong):
+    path, options = tmp_path / "new.csv", {"once": True, "state": tmp_path / "state", "all": True}
+    path.write_text("".join(lines[:100]))
+    list(learned[0].watch(path, **options))
+    with pytest.raises(typica.InputError, match="no such file"):
+        list(learned[0].watch(tmp_path / wrong, **options))
+    assert list(learned[0].watch(path, **options)) == []
+
+
+def test_a_full_disk_leaves_whole_lines_and_loses_none(learned, lines, tmp_path, full_disk):
+    path, output = tmp_path / "new.csv", tmp_path / "alarms.jsonl"
+    options = {"once": True, "all": True, "state": tmp_path / "state", "output": output}
+    path.write_text("".join(lines[:1000]))
+    expected = checked(learned[0], path)
+    for room in 100, 50_000:  # Too little for the state, and then for the findings.
+        with full_disk(room), pytest.raises(typica.InputError, match="cannot be written"):
+            list(learned[0].watch(path, **options))
+        kept = picked(map(json.loads, output.read_text().splitlines()))
+        assert kept == expected[: len(kept)] and bool(kept) == (room > 100)
+    list(learned[0].watch(path, **options))
+    assert picked(map(json.loads, output.read_text().splitlines())) == expected
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["alarms.jsonl", "new.csv", "state"]
+
+
+CELLS = st.sampled_from(
+    [
+        *("time", "pressure", "flow", "heat", "hum", "5", "5,5", "1.234", "1e999", "nan", "-", ""),
+        *('"', "\0", "é", "2024-03-09 05:00:00", "2024-03-09T05:01+25:00", "01/02/2024 10:00"),
+        *("0001-01-01T00:00+01:00", "9999-12-31", "{", '{"hum": [1]}', '{"time": 1e400, "hum": 3}'),
+        '{"time": "2024-03-09", "pressure": true, "flow": {}, "heat": null, "hum": NaN}',
+    ]
+)
+ROWS = st.builds(str.join, st.sampled_from(",,,;\t "), st.lists(CELLS, min_size=5, max_size=5))
+
+
+@given(st.sampled_from(["", *SPELLINGS]), st.lists(ROWS | CELLS | st.text(max_size=9), max_size=8))
+def test_any_lines_give_findings_or_one_message(learned, spelling, texts):
+    stream = learned[0].stream()
+    stream.push(SPELLINGS[spelling](learned[1][:3]) if spelling else [])
+    try:
+        found = [finding for text in texts for finding in stream.push(text)] + stream.finish()
+    except typica.InputError:
+        assert not spelling, "a stream that has fitted so far must go on"
+    else:
+        assert all(0 < finding["p_value"] <= 1 for finding in found)
+        json.dumps(found, allow_nan=False)

@@ -84,9 +84,8 @@ class Content:
             dict.fromkeys(unseen), key=lambda t: not (t.lower() in ALARMS or t[0] == TRACED)
         )
         words = listed([quoted(t.lstrip(TRACED).removesuffix(VALUE), 40) for t in unseen], 3)
-        return f"new {f'{level} ' * bool(severity)}message" + f", with the unseen {words}" * bool(
-            words
-        )
+        new = f"new {level} message" if severity else "new message"
+        return f"{new}, with the unseen {words}" if words else new
 
     def why_value(self, records: Records, reading: Reading, record: int) -> str:
         which = reading.blamed[record]

@@ -15,11 +15,12 @@ from typica.monitor.sessions.source import text_sources
 
 MOST_SHAPES = 200_000
 
+Visitor = Callable[[Records, str | None], object]
+"""Is shown each block of records, with its file."""
+
 
 class Corpus:
-    def __init__(
-        self, source: Any, encoding: str | None, visit: Callable[[Records], Any] | None = None
-    ) -> None:
+    def __init__(self, source: Any, encoding: str | None, visit: Visitor | None = None) -> None:
         self.shapes: list[Shape] = []
         self.files: list[str | None] = []
         self.layout = Layout.of(b"")
@@ -39,17 +40,13 @@ class Corpus:
                         f"{file or 'The data'}: it has more than the limit of {MOST_SHAPES:,} "
                         "different messages. Check that it is a log, or learn from a part of it."
                     )
-                ids, events = (
-                    np.array([known[key] for key in records.keys], np.int32),
-                    records.events,
-                )
-                parts.append(
-                    events._replace(shapes=ids[events.shapes], owners=events.owners + count)
-                )
+                ids = np.array([known[key] for key in records.keys], np.int32)
+                shapes, owners = ids[records.events.shapes], records.events.owners + count
+                parts.append(records.events._replace(shapes=shapes, owners=owners))
                 lines.append(records.lines)
                 count += len(records)
                 if visit:
-                    visit(records)
+                    visit(records, file)
             self.sizes.append(count - before)
             jumps += reader.jumps
         self.events = Events(*map(np.concatenate, zip(*parts, strict=True)))

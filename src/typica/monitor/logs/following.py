@@ -4,11 +4,9 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from typing import Any
 
-import polars as pl
-
-from typica.monitor.kind import Finding, Follower, Following, Lines, findings_of
+from typica.monitor.kind import Finding, Follower, Following, Lines
 from typica.monitor.logs.reader import Layout, Reader, Records
-from typica.monitor.sessions.source import as_line, block_of
+from typica.monitor.sessions.source import block_of, lines_of
 
 _TRACE_SECONDS = 0.5  # A stack trace is written at once, so after this long none will follow.
 
@@ -19,10 +17,7 @@ class LogFollower(Follower):
         self.file: str | None = None
 
     @abstractmethod
-    def judge(self, records: Records) -> pl.DataFrame | None: ...
-
-    def found(self, batch: pl.DataFrame | None) -> list[Finding]:
-        return [] if batch is None else findings_of(batch, self.following)
+    def judge(self, records: Records) -> list[Finding]: ...
 
     def take_lines(self, lines: Lines) -> list[Finding]:
         found = []
@@ -34,7 +29,7 @@ class LogFollower(Follower):
 
     def take_rows(self, rows: Any) -> list[Finding]:
         """Take a record, as it would stand in a JSON log, or a list of them."""
-        texts = list(map(as_line, [rows] if isinstance(rows, Mapping) else rows))
+        texts = list(lines_of([rows] if isinstance(rows, Mapping) else rows))
         return self.take_lines(Lines(texts, self.file, self._next_line())) + self._flush()
 
     def idle(self, seconds: float) -> list[Finding]:
@@ -51,7 +46,7 @@ class LogFollower(Follower):
 
     def _take(self, block: bytes, final: bool) -> list[Finding]:
         records = self.reader.take(block, final)
-        return self.found(self.judge(records)) if len(records) else []
+        return self.judge(records) if len(records) else []
 
     def state(self) -> Any:
         return {"file": self.file, "reader": self.reader.state()}

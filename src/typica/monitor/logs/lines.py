@@ -1,19 +1,19 @@
 """The evidence against single lines, and its reasons."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from typica.base.wording import quoted
-from typica.monitor.kind import DRIVER, INTERNAL
+from typica.base.wording import duration, quoted
+from typica.monitor.kind import COLUMNS, DRIVER, INTERNAL, Finding, repeated, sparse
 from typica.monitor.logs.content import Content, Interpreter, Reading
 from typica.monitor.logs.reader import Events, Records, Shape
 from typica.monitor.logs.rhythm import STRETCH, Rhythm, Tally
 from typica.monitor.logs.scanning import Array
 from typica.monitor.sessions.model import ORDER_HANDICAP, order_tree
-from typica.monitor.sessions.weighing import Weighing, duration, sparse
+from typica.monitor.sessions.weighing import Weighing
 
 EVIDENCE = (
     "new message",
@@ -67,54 +67,81 @@ class LineModel:
         return self.evidence(events, reading, self.start())[0]
 
 
-class LineJudge:
-    """Turns the records of a check or a stream into batches of findings."""
+class _Judged(NamedTuple):
+    p_values: Array
+    strangeness: Array
+    odd: list[int]
+    """The records that are flagged, each of which has a kind of evidence and a reason."""
+    kinds: list[int]
+    reasons: list[str]
 
-    def __init__(
-        self, model: LineModel, weighing: Weighing, rate: float, with_columns: bool = False
-    ):
-        self.model, self.weighing, self.rate, self.with_columns = (
-            model,
-            weighing,
-            rate,
-            with_columns,
-        )
+
+class LineJudge:
+    """Judges the records of a check or a stream, block after block."""
+
+    def __init__(self, model: LineModel, weighing: Weighing, rate: float) -> None:
+        self.model, self.weighing, self.rate = model, weighing, rate
         self.interpreter, self.state = Interpreter(model.content), model.start()
 
-    def take(self, records: Records, file: str | None) -> pl.DataFrame:
-        reading, count = self.interpreter.read(records), len(records)
-        evidence, tally, symbols = self.model.evidence(records.events, reading, self.state)
-        p_values, strangeness, nats = self.weighing.judge(evidence)
-        odd = np.flatnonzero(p_values <= self.rate)
-        kinds = self.weighing.blame(nats[:, odd], self.rate)
-        rows = odd.tolist()
-        reasons = [
-            f"{self._why(kind, row, records, reading, tally, symbols)}: "
-            + quoted(records.text(row), QUOTED)
-            for kind, row in zip(kinds, rows, strict=True)
-        ]
-        shapes = range(len(records.keys))
+    def batch(self, records: Records, file: str | None, with_columns: bool) -> pl.DataFrame:
+        p_values, strangeness, odd, kinds, reasons = self._judge(records)
+        count, shapes = len(records), range(len(records.keys))
         templates = pl.Series(
             [self.interpreter.template(records, s) for s in shapes], dtype=pl.String
         )
-        items, lines = records.times(), pl.Series(records.lines)
+        items, lines = (
+            pl.Series([records.times()]).str.split("\n")[0][:-1],
+            pl.Series(records.lines),
+        )
         if (untimed := items == "").any():
             items = lines.cast(pl.String).zip_with(untimed, items)
         columns = {
             "item": items,
-            "file": pl.repeat(file, count, dtype=pl.String, eager=True),
+            "file": repeated(file, count),
             "line": lines,
             "p_value": p_values,
             "strangeness": strangeness,
             "reason": sparse(count, odd, reasons),
             DRIVER: sparse(count, odd, [EVIDENCE[kind] for kind in kinds]),
-            TEXT: sparse(count, odd, [records.text(row, whole=True)[:8000] for row in rows]),
+            TEXT: sparse(count, odd, [records.text(row, whole=True)[:8000] for row in odd]),
             TEMPLATE: templates.gather(records.events.shapes),
         }
-        if self.with_columns:
+        if with_columns:
             texts = pl.Series(records.texts(), dtype=pl.String)
             columns |= {"template": columns[TEMPLATE], "text": texts}
         return pl.DataFrame(columns)
+
+    def findings(self, records: Records, file: str | None, flagged_only: bool) -> list[Finding]:
+        """Return what `batch` does without Polars, which costs a lone line more than judging it."""
+        judged = self._judge(records)
+        why, times = dict(zip(judged.odd, judged.reasons, strict=True)), records.times().split("\n")
+        lines, p_values, scores = (part.tolist() for part in (records.lines, *judged[:2]))
+        rows = (
+            (
+                times[r] or str(lines[r]),
+                file,
+                lines[r],
+                r in why,
+                p_values[r],
+                scores[r],
+                why.get(r),
+            )
+            for r in (judged.odd if flagged_only else range(len(records)))
+        )
+        return [dict(zip(COLUMNS, row, strict=True)) for row in rows]
+
+    def _judge(self, records: Records) -> _Judged:
+        reading = self.interpreter.read(records)
+        evidence, tally, symbols = self.model.evidence(records.events, reading, self.state)
+        p_values, strangeness, nats = self.weighing.judge(evidence)
+        odd = np.flatnonzero(p_values <= self.rate).tolist()
+        kinds = self.weighing.blame(nats[:, odd], self.rate) if odd else []
+        reasons = [
+            f"{self._why(kind, row, records, reading, tally, symbols)}: "
+            + quoted(records.text(row), QUOTED)
+            for kind, row in zip(kinds, odd, strict=True)
+        ]
+        return _Judged(p_values, strangeness, odd, kinds, reasons)
 
     def _why(
         self, kind: int, row: int, records: Records, reading: Reading, tally: Tally, symbols: Array

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import chain, count
 
 import numpy as np
 
@@ -95,24 +96,42 @@ def _with_open(tokens: Tokens, places: Iterable[int]) -> Tokens:
 
 def _opened(shapes: Iterable[Tokens]) -> dict[Tokens, Tokens]:
     """Return the shapes that change in one round, with what they become."""
-    twins, neighbors = defaultdict(list), defaultdict(list)
+    by_length, changed = defaultdict(list), {}
     for tokens in shapes:
-        fixed = [token not in (VALUE, OPEN) and not is_telling(token) for token in tokens]
-        padded, words = ("", *tokens, ""), sum(fixed)
-        for place, token in enumerate(tokens):
-            others = words - fixed[place]
-            if others >= 2 and _may_vary(token):
-                twins[hash(tokens[:place] + tokens[place + 1 :]), place, others].append(tokens)
-                neighbors[len(tokens), place, padded[place], padded[place + 2]].append(tokens)
-    places = defaultdict(set)
-    for (_, place, others), group in twins.items():
-        has_value = len(group) > 1 and any(tokens[place] in (VALUE, OPEN) for tokens in group)
-        if len(group) >= _AMONG_TWINS or (has_value and others >= 3):
-            for tokens in group:
-                places[tokens].add(place)
-    for (_, place, _, after), group in neighbors.items():
-        if len(group) >= _AMONG_NEIGHBORS and len({t[place] for t in group}) >= _AMONG_NEIGHBORS:
-            for tokens in group if after not in (VALUE, OPEN) else ():
-                places[tokens].add(place)
-    changed = {tokens: _with_open(tokens, chosen) for tokens, chosen in places.items()}
+        by_length[len(tokens)].append(tokens)
+    for length, alike in by_length.items():
+        if length > 2 and len(alike) > 1:
+            varying = _varying(alike)
+            for row in np.flatnonzero(varying.any(axis=1)).tolist():
+                changed[alike[row]] = _with_open(alike[row], np.flatnonzero(varying[row]).tolist())
     return {before: after for before, after in changed.items() if before != after}
+
+
+def _varying(shapes: list[Tokens]) -> Array:
+    """Mark the tokens in whose place many others stand, among shapes of one length."""
+    numbers: dict[str, int] = defaultdict(count().__next__)
+    ids = np.fromiter(map(numbers.__getitem__, chain.from_iterable(shapes)), np.intp)
+    ids = ids.reshape(len(shapes), -1)
+    sorts = np.array([(t in (VALUE, OPEN), is_telling(t), _may_vary(t)) for t in numbers])
+    value, telling, may_vary = sorts.T[:, ids]
+    fixed = ~(value | telling)
+    others = fixed.sum(axis=1, keepdims=True) - fixed
+    free = may_vary & (others >= 2)
+
+    # Sums of random numbers, which wrap around, stand for the sets of tokens that they came from.
+    random = np.random.default_rng(0)
+    codes = random.integers(2**63, size=len(numbers))[ids]
+    places, weights = random.integers(2**63, size=(2, ids.shape[1])) | 1
+    terms, padded = codes * weights, np.pad(codes, ((0, 0), (1, 1)))
+    twins = np.unique_inverse((terms.sum(axis=1, keepdims=True) - terms + places)[free])[1]
+    size, has_value = np.bincount(twins)[twins], np.bincount(twins, value[free])[twins] > 0
+    chosen = (size >= _AMONG_TWINS) | ((size > 1) & has_value & (others[free] >= 3))
+
+    sides = padded[:, :-2] * weights[0] + padded[:, 2:] * weights[1] + places
+    neighbors = np.unique_inverse(sides[free])[1]
+    pairs = np.sort(neighbors * len(numbers) + ids[free])
+    variety = np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // len(numbers))[neighbors]
+    before_value = np.pad(value[:, 1:], ((0, 0), (0, 1)))[free]
+    varying = np.zeros(ids.shape, bool)
+    varying[free] = chosen | ((variety >= _AMONG_NEIGHBORS) & ~before_value)
+    return varying

@@ -11,7 +11,7 @@ import polars as pl
 
 from typica.base.wording import counted, shortened
 from typica.calibration.tail import Floats
-from typica.monitor.kind import Examples, Follower, Following, Inspection, Request
+from typica.monitor.kind import Examples, Finding, Follower, Following, Inspection, Request
 from typica.monitor.logs import portrait
 from typica.monitor.logs.corpus import Corpus
 from typica.monitor.logs.following import LogFollower
@@ -61,13 +61,8 @@ def learn_lines(examples: Examples) -> LogNormal:
         model = LineModel(shapes, events.take(past if past.any() else kept), timed)
         return model.held_out(shapes, events.take(held))
 
-    weighing = calibrate(
-        len(corpus.lines),
-        held_out,
-        HANDICAPS,
-        _BLOCKS,
-        corpus.times() if timed else None,
-    )
+    times = corpus.times() if timed else None
+    weighing = calibrate(len(corpus.lines), held_out, HANDICAPS, _BLOCKS, times)
     return LogNormal(corpus.layout, LineModel(shapes, events, timed), weighing)
 
 
@@ -78,14 +73,13 @@ class _Inspection(Inspection):
 
     def batches(self) -> Iterator[pl.DataFrame]:
         normal, request = self.normal, self.request
-        judge = LineJudge(normal.model, normal.weighing, request.rate, request.with_columns)
+        judge = LineJudge(normal.model, normal.weighing, request.rate)
         for file, blocks in text_sources(request.source, request.reading.encoding):
             for records in Reader(normal.layout).read(blocks):
-                yield judge.take(records, file)
+                yield judge.batch(records, file, request.with_columns)
                 for text, count in judge.interpreter.new_messages(records):
-                    self.new[
-                        text if len(self.new) < _MOST_TALLIED or text in self.new else "…"
-                    ] += count
+                    tallied = len(self.new) < _MOST_TALLIED or text in self.new
+                    self.new[text if tallied else "…"] += count
 
     def details(self, row: dict[str, Any]) -> Sequence[Block]:
         lines = [Text(shortened(line.expandtabs(4), 600)) for line in row[TEXT].splitlines()[:30]]
@@ -110,8 +104,8 @@ class _Follower(LogFollower):
         super().__init__(normal.layout, following)
         self._judge = LineJudge(normal.model, normal.weighing, following.rate)
 
-    def judge(self, records: Records) -> pl.DataFrame:
-        return self._judge.take(records, self.file)
+    def judge(self, records: Records) -> list[Finding]:
+        return self._judge.findings(records, self.file, self.following.flagged_only)
 
     def state(self) -> Any:
         return super().state() | {"judge": copy.deepcopy(self._judge.state)}

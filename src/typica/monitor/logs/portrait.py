@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from typica import report
-from typica.base.wording import counted, listed, percent, quoted, shortened
+from typica.base.wording import counted, duration, listed, percent, quoted, shortened
 from typica.monitor.logs.content import Content
 from typica.monitor.logs.lines import LineModel
 from typica.monitor.logs.ranges import PLACES
 from typica.monitor.logs.reader import Layout
-from typica.monitor.sessions.weighing import Weighing, duration
+from typica.monitor.sessions.weighing import Weighing
 from typica.report.blocks import Bars, Block, Listing, Section, Text
 
 if TYPE_CHECKING:
@@ -61,6 +61,11 @@ def timing(model: LineModel, layout: Layout) -> Section:
         for template, period in zip(rhythm.regular, rhythm.periods, strict=True)
     ]
     return Section("Timing", [Text(words + f" Regular: {listed(regular)}." * bool(regular))])
+
+
+def keyless(count: int) -> list[Block]:
+    words = f"No key was found in {counted(count, 'line')}; such lines are not judged."
+    return [Text(words)] * bool(count)
 
 
 def whereabouts(findings: "Findings") -> Section:

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from typica.monitor.logs import scanning
 from typica.monitor.logs.days import days_between
@@ -143,22 +142,19 @@ class Records:
         return self._raw_lines[self.rows[record, LINE]].strip()
 
     def texts(self) -> list[str]:
-        lines = self._raw_lines
-        return [lines[line].rstrip("\r") for line in self.rows[:, LINE].tolist()]
+        texts = list(map(self._raw_lines.__getitem__, self.rows[:, LINE].tolist()))
+        return [text.rstrip("\r") for text in texts] if b"\r" in self.raw else texts
 
-    def times(self) -> pl.Series:
-        """Return each record's time as it was written; an empty text for none."""
-        starts, ends = self.rows[:, DATE].copy(), self.rows[:, TIME_END].copy()
-        width = int(np.clip((ends - starts).max(initial=1), 1, 48))
-        cut = scanning.cut_out(self.data, starts, ends, width)
-        return pl.Series(cut.view(f"S{width}").ravel(), dtype=pl.Binary).cast(pl.String)
+    def times(self) -> str:
+        """Return a line for each record: its time as it was written, if it has one."""
+        return scanning.written_times(self.data, self.rows).tobytes().decode()
 
 
 class Reader:
     """Reads one file. The last record is held back, because its stack trace may still follow."""
 
-    def __init__(self, layout: Layout, first: int = 1) -> None:
-        self.layout, self.first, self.held = layout, first, b""
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.first, self.held = layout, 1, b""
         self.date, self.midnight, self.clock = "", 0.0, float("nan")
         self.latest, self.started, self.jumps = float("nan"), False, 0
 

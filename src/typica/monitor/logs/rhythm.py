@@ -72,7 +72,8 @@ class Rhythm:
             _excess(counts, (peaks + np.sqrt(peaks) + _SLACK) * np.exp(_ORDINARY), slots)
             for peaks, counts in zip(self.peaks, tally[:2], strict=True)
         )
-        silence = _beyond(gaps + 1, np.full(len(gaps), self.quiet))
+        silence, over = np.zeros(len(gaps)), np.flatnonzero(gaps + 1 > self.quiet)
+        silence[over] = np.maximum(np.log((gaps[over] + 1) / self.quiet) - _ORDINARY, 0)
         known = slots < self.peaks.shape[1] - 1  # A new message has no usual rate.
         return [
             burst * known * self.timed,
@@ -89,12 +90,6 @@ def _excess(counts: Array, allowed: Array, slots: Array) -> Array:
     times, rest = np.divmod(counts[over], limits[slots[over]])
     marked = over[(rest == 0) | (times >= _FLOOD)]
     evidence[marked] = _ORDINARY + np.log(counts[marked] / limits[slots[marked]])
-    return evidence
-
-
-def _beyond(values: Array, usual: Array) -> Array:
-    evidence, over = np.zeros(len(values)), np.flatnonzero(values > usual)
-    evidence[over] = np.maximum(np.log(values[over] / usual[over]) - _ORDINARY, 0)
     return evidence
 
 

@@ -27,7 +27,7 @@ RUN = 8
 """A number's place is its piece's position times this, plus its position in the run of values."""
 
 _MOST_LINES = 2000  # Of one record.
-_TIME_REACH = 120
+_TIME_REACH, _MOST_TIME_BYTES = 120, 48
 _LETTER, _DIGIT, _DOT, _SLASH, _AT, _OTHER, _NOT_HEX = (1 << bit for bit in range(7))
 _CLASS = np.full(256, _LETTER | _NOT_HEX, np.uint8)
 _CLASS[:128] = _OTHER | _NOT_HEX
@@ -42,47 +42,43 @@ for _bytes, _class in [
 ]:
     _CLASS[list(_bytes)] = _class
 _WORDS = word_table()
-_CAUSED, _TRACEBACK, _DURING, _ABOVE, _ERROR, _EXCEPTION = (
+_CAUSED, _ERROR, _EXCEPTION, _TRACEBACK, _DURING, _ABOVE = (
     np.frombuffer(text, np.uint8)
-    for text in (
-        b"Caused by",
-        b"Traceback (",
-        b"During handling",
-        b"The above e",
-        b"Error",
-        b"Exception",
-    )
+    for text in b"Caused by|Error|Exception|Traceback (|During handling|The above e".split(b"|")
 )
 
+# Without Numba's runtime, a call counts no references to the arrays that it takes.
+_inner, _inlined = kernel(_nrt=False), kernel(_nrt=False, forceinline=True)
 
-@kernel(inline="always")
+
+@_inlined
 def _is_digit(byte: int) -> bool:
     return 48 <= byte <= 57
 
 
-@kernel(inline="always")
+@_inlined
 def _integer(data: Array, i: int) -> tuple[float, int]:
     value = 0.0
-    while _is_digit(data[i]):
-        value, i = 10 * value + (data[i] - 48), i + 1
+    while _is_digit(data[np.uintp(i)]):  # An unsigned index needs no check of its sign.
+        value, i = 10 * value + (data[np.uintp(i)] - 48), i + 1
     return value, i
 
 
-@kernel(inline="always")
+@_inlined
 def _word_slot(data: Array, start: int, end: int) -> int:
     """Return the word's row in the table, or an empty row."""
     if end - start > 12:
         return 1023
     key = 0
     for i in range(start, end):
-        key = (key * 131 + (data[i] | 32)) & (2**48 - 1)
+        key = (key * 131 + (data[np.uintp(i)] | 32)) & (2**48 - 1)
     slot = key % 1021
     while _WORDS[slot, 0] != key and _WORDS[slot, 0] != 0:
         slot = (slot + 1) % 1021
     return slot
 
 
-@kernel
+@_inner
 def _has(data: Array, at: int, text: Array) -> bool:
     for k in range(len(text)):  # noqa: SIM110
         if at < 0 or data[at + k] != text[k]:
@@ -90,7 +86,7 @@ def _has(data: Array, at: int, text: Array) -> bool:
     return True
 
 
-@kernel
+@_inner
 def _date_start(data: Array, low: int, clock: int) -> int:
     end = clock - 1
     if end <= low or data[end] not in (32, 84, 58, 45, 95):  # One of " T:-_".
@@ -117,15 +113,19 @@ def _date_start(data: Array, low: int, clock: int) -> int:
     return clock
 
 
-@kernel(inline="always")
+@_inlined
 def _fraction(data: Array, i: int) -> tuple[float, int]:
-    if data[i] in (46, 44, 58) and _is_digit(data[i + 1]):
-        value, end = _integer(data, i + 1)
-        return value / 10.0 ** min(end - i - 1, 30), end
-    return 0.0, i
+    if not (data[i] in (46, 44, 58) and _is_digit(data[i + 1])):
+        return 0.0, i
+    value, scale, end = 0.0, 1.0, i + 1
+    while _is_digit(data[end]):
+        if end - i <= 22:  # Later digits change nothing, and would overflow.
+            value, scale = 10 * value + (data[end] - 48), 10 * scale
+        end += 1
+    return value / scale, end
 
 
-@kernel
+@_inner
 def _find_time(data: Array, start: int, end: int, lead: int) -> tuple[float, int, int, int, int]:
     """Return the seconds, where date and clock start, where the time ends, and the clock's field."""
     i, field = start, 0
@@ -169,7 +169,7 @@ def _find_time(data: Array, start: int, end: int, lead: int) -> tuple[float, int
     return np.nan, -1, -1, -1, -1
 
 
-@kernel
+@_inner
 def _exception_name(data: Array, start: int) -> tuple[int, int]:
     """Return the span of the exception that a line of a trace names; it is empty for none."""
     start += 11 * (_has(data, start, _CAUSED) and data[start + 9] == 58 and data[start + 10] == 32)
@@ -199,8 +199,8 @@ def find_records(data: Array, ends: Array, lead: int, indents: bool) -> tuple[Ar
                 in_trace = records[count - 1, STOP] > records[count - 1, END]
                 follows = indented or (name_end > name and (lead >= 0 or in_trace or name > first))
                 follows |= after_indent and data[first] in (125, 93, 41)
-                for opening in (_TRACEBACK, _DURING, _ABOVE):
-                    follows |= _has(data, first, opening)
+                follows |= _has(data, first, _TRACEBACK) | _has(data, first, _DURING)
+                follows |= _has(data, first, _ABOVE)
                 follows |= after_indent and lead >= 0 and _is_dotted(data, first)
             if follows:
                 records[count - 1, STOP] = last
@@ -210,26 +210,18 @@ def find_records(data: Array, ends: Array, lead: int, indents: bool) -> tuple[Ar
                     same &= data[date + k] == data[last_date + k]
                 if clock >= 0:
                     last_date, last_clock = date, clock
-                values = (
-                    line,
-                    first,
-                    last,
-                    last,
-                    date,
-                    clock,
-                    stop,
-                    field,
-                    1 * (clock >= 0 and not same),
-                )
-                for column in range(9):
-                    records[count, column] = values[column]
+                records[count, LINE], records[count, START] = line, first
+                records[count, END] = records[count, STOP] = last
+                records[count, DATE], records[count, CLOCK] = date, clock
+                records[count, TIME_END], records[count, FIELD] = stop, field
+                records[count, NEW_DATE] = clock >= 0 and not same
                 times[count] = seconds
                 count += 1
         start = end + 1
     return records[:count], times[:count]
 
 
-@kernel
+@_inner
 def _is_dotted(data: Array, start: int) -> bool:
     """Say whether a line opens like `socket.timeout:` or `KeyboardInterrupt` does."""
     while _CLASS[data[start]]:
@@ -237,7 +229,7 @@ def _is_dotted(data: Array, start: int) -> bool:
     return data[start] in (58, 10, 13)
 
 
-@kernel(inline="always")
+@_inlined
 def _number(data: Array, start: int, end: int) -> float:
     """Return the value of a piece such as -3.5 or 20ms, in base units; NaN for any other."""
     first = start + (data[start] == 45)
@@ -253,7 +245,7 @@ def _number(data: Array, start: int, end: int) -> float:
     return -value if first > start else value
 
 
-@kernel(inline="always")
+@_inlined
 def _in_address(data: Array, pair: int) -> bool:
     """Say whether two hexadecimal letters stand beside another pair, as in FF:F2:9F."""
     if data[pair + 2] == 58 and _CLASS[data[pair + 3]] and _CLASS[data[pair + 4]]:
@@ -261,7 +253,7 @@ def _in_address(data: Array, pair: int) -> bool:
     return pair > 3 and data[pair - 1] == 58 and data[pair - 4] == 58
 
 
-@kernel(inline="always")
+@_inlined
 def _mixed(key: int, value: int) -> int:
     key = (key ^ value) * 0x100000001B3
     return key ^ (key >> 29)
@@ -296,13 +288,14 @@ def find_shapes(data: Array, records: Array, header: bool, host: bool) -> tuple[
         while i < end and used - piece_count < MOST_PIECES - 8:
             if i == time_start:
                 i = time_end
-            if not _CLASS[data[i]] or (data[i] == 46 and data[i + 1] != 47):
+            sort = _CLASS[data[np.uintp(i)]]
+            if not sort or (sort & _DOT and data[i + 1] != 47):
                 i += 1
                 continue
             start, seen = i, 0
-            while _CLASS[data[i]] and not (data[i] == 46 and data[i + 1] == 46):
-                seen |= _CLASS[data[i]]
-                i += 1
+            while sort and not (sort & _DOT and data[i + 1] == 46):
+                seen, i = seen | sort, i + 1
+                sort = _CLASS[data[np.uintp(i)]]
             last = i - (data[i - 1] == 46)
             if last - start == 1 and data[start] == 45:
                 continue
@@ -356,7 +349,7 @@ def find_shapes(data: Array, records: Array, header: bool, host: bool) -> tuple[
             if meaning == LEVEL and not words:  # What stands before the level is still header.
                 key, used, number_count = 0, piece_count, numbers_before
             for k in range(start, last):
-                key = (key ^ data[k]) * 0x100000001B3
+                key = (key ^ data[np.uintp(k)]) * 0x100000001B3
             key = _mixed(key, 2 + kind)
             pieces[used, 0], pieces[used, 1], pieces[used, 2] = kind, start, last
             naming = meaning == NAMING or (
@@ -414,10 +407,12 @@ def advance(seconds: Array, latest: float) -> tuple[Array, float, int]:
 
 
 @kernel
-def cut_out(data: Array, starts: Array, ends: Array, width: int) -> Array:
-    """Return the spans as rows of `width` bytes, padded with zeros."""
-    rows = np.zeros((len(starts), width), np.uint8)
-    for row in range(len(starts)):
-        for k in range(min(ends[row] - starts[row], width)):
-            rows[row, k] = data[starts[row] + k] if data[starts[row] + k] < 128 else 63
-    return rows
+def written_times(data: Array, records: Array) -> Array:
+    """Return the records' times as lines of ASCII."""
+    lines, size = np.empty(len(records) * (_MOST_TIME_BYTES + 1), np.uint8), 0
+    for record in range(len(records)):
+        start = records[record, DATE]
+        for i in range(start, min(records[record, TIME_END], start + _MOST_TIME_BYTES)):
+            lines[size], size = data[i] if data[i] < 128 else 63, size + 1
+        lines[size], size = 10, size + 1
+    return lines[:size]

@@ -17,7 +17,10 @@ _ROLES = {
     )
     for name in names.split()
 }
-_NUMBERED_LEVELS = {10: "trace", 20: "debug", 30: "info", 40: "warn", 50: "error", 60: "fatal"}
+_NUMBERED_LEVELS = {
+    f"{tens}0": level
+    for tens, level in enumerate(("trace", "debug", "info", "warn", "error", "fatal"), 1)
+}
 
 
 def as_plain(block: bytes) -> bytes:
@@ -40,9 +43,7 @@ def _plain(line: str) -> str:
             rest.append(f"{name}={value[:80].replace(' ', '_') or 'null'}")
         else:
             known[role] = value
-    if known[1].isdigit() and len(known[1]) == 2:
-        known[1] = _NUMBERED_LEVELS.get(int(known[1]), known[1])
-    known[1] = known[1].upper()
+    known[1] = _NUMBERED_LEVELS.get(known[1], known[1]).upper()
     return " ".join([*known, *rest]).strip().replace("\n", " ") or line
 
 
@@ -52,6 +53,6 @@ def _fields(record: dict[str, Any], prefix: str, depth: int) -> Iterator[tuple[s
         if type(value) is str:
             yield prefix + name, value.partition("\n")[0]
         elif type(value) is dict and depth < MOST_JSON_DEPTH:
-            yield from _fields(value, f"{prefix}{name}.", depth + 1)
+            yield from _fields(value, f"{prefix}{name}."[:200], depth + 1)
         else:
             yield prefix + name, str(value).lower() if type(value) is bool else "null"

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from typica.base.errors import InputError
-from typica.base.wording import counted, number, quoted
+from typica.base.wording import quoted
 from typica.calibration.tail import Floats
 from typica.io.cells import as_text
 from typica.io.chunk import Chunk, match_names
@@ -104,14 +104,3 @@ def with_index(chunk: Chunk, time: str | None) -> Chunk:
     if name in chunk.frame.columns or not (labels.dtype.is_temporal() or labels.name == time):
         return chunk
     return replace(chunk, frame=pl.DataFrame([labels.rename(name), *chunk.frame]), labels=None)
-
-
-def duration(seconds: float) -> str:
-    """
-    >>> duration(0.5), duration(300), duration(86400)
-    ('0.5 seconds', '5 minutes', '1 day')
-    """
-    units = {"day": 86_400, "hour": 3600, "minute": 60}
-    unit = next((unit for unit, size in units.items() if seconds >= size), "second")
-    amount = float(f"{seconds / units.get(unit, 1):.3g}")
-    return counted(1, unit) if amount == 1 else f"{number(amount)} {unit}s"

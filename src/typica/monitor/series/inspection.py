@@ -12,7 +12,7 @@ from typica.calibration.conformal import SMALLEST_P
 from typica.calibration.tail import Floats
 from typica.io.chunk import Chunk
 from typica.io.reading import read_chunks
-from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside
+from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside, repeated, sparse
 from typica.monitor.series import layout as at
 from typica.monitor.series.clock import with_index
 from typica.monitor.series.incidents import BLAMED, Incidents
@@ -42,22 +42,22 @@ class Judge:
     def read(self, chunk: Chunk, names: dict[str, str], before: int) -> pl.DataFrame:
         """Return what `judge` takes. The state does not move, so this may fail and be retried."""
         rows, faults = self.normal.read(chunk, names)
-        count, lines = len(chunk), pl.repeat(None, len(chunk), dtype=pl.Int64, eager=True)
+        count = len(chunk)
         drivers, reasons = ([fault[i] for fault in faults.values()] for i in (0, 1))
         return pl.DataFrame(
             {
                 "item": self.normal.schema.items(chunk, names, before),
-                "file": pl.repeat(chunk.file, count, dtype=pl.String, eager=True),
-                "line": lines if chunk.lines is None else chunk.lines,
-                "reason": _scattered(count, list(faults), reasons),
-                DRIVER: _scattered(count, list(faults), drivers),
+                "file": repeated(chunk.file, count),
+                "line": repeated(None, count, pl.Int64) if chunk.lines is None else chunk.lines,
+                "reason": sparse(count, list(faults), reasons),
+                DRIVER: sparse(count, list(faults), drivers),
                 _ROWS: rows,
             }
         )
 
     def judge(self, read: pl.DataFrame) -> tuple[pl.DataFrame, Floats, Floats]:
         """Return the batch for rows in time order, with the kernel's input and results."""
-        rows = _rows_of(read)
+        rows = np.array(read[_ROWS].to_numpy(), np.float64, order="C")
         results, count = self.tracker.run(rows), len(rows)
         strangeness, p_values = results[:, at.STRANGENESS].copy(), np.ones(count)
         for group, own in members(rows[:, at.GROUP]):
@@ -68,14 +68,14 @@ class Judge:
         strangeness[faulty], p_values[faulty] = _FAULT_STRANGENESS, SMALLEST_P
         told = list(map(self.reasons.explain, rows[odd].tolist(), results[odd].tolist()))
         channels = self.normal.channels
-        drivers = _scattered(count, odd, [channels[blamed[0]] for _, blamed in told])
-        blamed = _scattered(count, odd, [" ".join(map(str, blamed)) for _, blamed in told])
+        drivers = sparse(count, odd, [channels[blamed[0]] for _, blamed in told])
+        blamed = sparse(count, odd, [" ".join(map(str, blamed)) for _, blamed in told])
         incidents = pl.Series(results[:, at.INCIDENT].astype(np.int64))
         columns = {
             **{name: read[name] for name in ("item", "file", "line")},
             "p_value": p_values,
             "strangeness": strangeness,
-            "reason": _scattered(count, odd, [text for text, _ in told]).fill_null(read["reason"]),
+            "reason": sparse(count, odd, [text for text, _ in told]).fill_null(read["reason"]),
             "incident": incidents.set(incidents == 0, None),
             DRIVER: drivers.fill_null(read[DRIVER]),
             BLAMED: blamed,
@@ -150,12 +150,3 @@ class SeriesInspection(Inspection):
 
     def sections(self, findings: "Findings", pictures: bool) -> Sequence[Section]:
         return [Section("Notes", [Text(note) for note in self.notes][:20])]
-
-
-def _rows_of(read: pl.DataFrame) -> Floats:
-    return np.array(read[_ROWS].to_numpy(), np.float64, order="C")
-
-
-def _scattered(count: int, places: Sequence[int] | np.ndarray, texts: list[str]) -> pl.Series:
-    blank = pl.repeat(None, count, dtype=pl.String, eager=True)
-    return blank.scatter(places, pl.Series(texts, dtype=pl.String)) if texts else blank

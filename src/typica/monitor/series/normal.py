@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from typica.base.wording import counted, number, percent, quoted, shortened
+from typica.base.wording import counted, duration, number, percent, quoted, shortened
 from typica.calibration import Calibration
 from typica.calibration.tail import Floats
 from typica.io.cells import as_text
 from typica.io.chunk import Chunk
 from typica.monitor.kind import Follower, Following, Inspection, Normal, Request
 from typica.monitor.series import layout as at
-from typica.monitor.series.clock import TimeColumn, duration
+from typica.monitor.series.clock import TimeColumn
 from typica.monitor.series.model import Backtest, Model, Tracker
 from typica.monitor.series.sketch import Sketch
 from typica.monitor.table.features import UNSEEN

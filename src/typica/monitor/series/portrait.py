@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from typica.base.wording import listed, number, shortened
+from typica.base.wording import duration, listed, number, shortened
 from typica.monitor.series import layout as at
 from typica.monitor.series import sketch as part
-from typica.monitor.series.clock import duration
 from typica.monitor.series.cycles import PERIODS
 from typica.monitor.series.normal import Group, SeriesNormal
 from typica.monitor.series.reasons import terms_of

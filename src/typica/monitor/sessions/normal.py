@@ -21,15 +21,15 @@ from typica.monitor.kind import (
     Lines,
     Request,
     findings_of,
+    sparse,
 )
 from typica.monitor.sessions.model import ORDER_HANDICAP, Sequences, SessionModel
-from typica.monitor.sessions.source import as_line, block_of, text_sources
+from typica.monitor.sessions.source import block_of, lines_of, text_sources
 from typica.monitor.sessions.weighing import (
     WeighedNormal,
     Weighing,
     calibrate,
     require_items,
-    sparse,
 )
 from typica.report.blocks import Bars, Block, Section, Text
 
@@ -181,7 +181,7 @@ class _Follower(Follower):
 
     def take_rows(self, rows: Any) -> list[Finding]:
         """Take a list of sessions, each a list of event ids."""
-        lines = Lines(list(map(as_line, rows)), None, self.rows + 1)
+        lines = Lines(list(lines_of(rows)), None, self.rows + 1)
         self.rows += len(lines.texts)
         return self.take_lines(lines)
 

@@ -36,22 +36,27 @@ def _tidy(block: bytes) -> bytes:
     return _COLOURS.sub(b"", block) if b"\x1b" in block else block
 
 
-def _from_memory(source: Any) -> Iterator[bytes]:
+def lines_of(source: Any) -> Iterator[str]:
+    """Return the items of a sequence in memory as lines."""
     if (
         isinstance(source, Mapping | bytes)
         or hasattr(source, "columns")
         or not hasattr(source, "__iter__")
     ):
         raise InputError(
-            "Give files, or the lines as a Series, an array or an iterator, not a "
+            "Give the lines as files, a Series, an array or an iterator, not a "
             f"{type(source).__name__}."
         )
-    items = iter(source)
-    while batch := list(islice(items, _LINES_A_BLOCK)):
-        yield block_of(map(as_line, batch))
+    return map(_as_line, source)
 
 
-def as_line(item: Any) -> str:
+def _from_memory(source: Any) -> Iterator[bytes]:
+    lines = lines_of(source)
+    while batch := list(islice(lines, _LINES_A_BLOCK)):
+        yield block_of(batch)
+
+
+def _as_line(item: Any) -> str:
     """Write text, a JSON record or a list of event ids as a line."""
     if item is None or isinstance(item, str):
         return (item or "").rstrip("\r\n")

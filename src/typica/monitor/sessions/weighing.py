@@ -2,17 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import polars as pl
 from numpy.typing import NDArray
 
 from typica.base.errors import InputError
 from typica.base.progress import report_progress
-from typica.base.wording import counted, number, percent
+from typica.base.wording import counted, duration, number, percent
 from typica.calibration import Calibration, items_needed
 from typica.calibration.tail import Floats
 from typica.monitor.kind import Normal
@@ -56,17 +54,17 @@ class Weighing:
         for row, scale, handicap, out in zip(
             evidence, self.scales, self.handicaps, nats, strict=True
         ):
-            some = np.flatnonzero(row > 0)
-            share = scale.p_values(row[some]) * (len(scale) + 1) / (self.count + 1)
-            out[some] = np.maximum(-np.log(share) - handicap, 0) + 1e-3 * np.log1p(row[some])
+            if len(some := (row > 0).nonzero()[0]):
+                share = scale.p_values(row[some]) * (len(scale) + 1) / (self.count + 1)
+                out[some] = np.maximum(-np.log(share) - handicap, 0) + 1e-3 * np.log1p(row[some])
         return nats
 
     def judge(self, evidence: Floats) -> tuple[Floats, Floats, Floats]:
         """Return p-values, strangeness, and the strangeness that each kind of evidence gives."""
         nats = self.nats(evidence)
         strangeness, p_values = nats.max(axis=0), np.ones(evidence.shape[1])
-        some = np.flatnonzero(strangeness)
-        p_values[some] = self.calibration.p_values(strangeness[some])
+        if len(some := strangeness.nonzero()[0]):
+            p_values[some] = self.calibration.p_values(strangeness[some])
         return p_values, strangeness, nats
 
     def blame(self, nats: Floats, rate: float) -> list[int]:
@@ -142,22 +140,3 @@ def require_items(name: str | None, count: int, noun: str) -> None:
             f"{name or 'The data'}: it has {counted(count, noun)}, and learning needs at least "
             f"{LEAST_ITEMS}. Give more good examples."
         )
-
-
-def sparse(count: int, places: Any, texts: Sequence[str | None]) -> pl.Series:
-    """Return a column of text that is null except at `places`."""
-    blank = pl.repeat(None, count, dtype=pl.String, eager=True)
-    return blank.scatter(places, pl.Series(texts, dtype=pl.String)) if len(texts) else blank
-
-
-@lru_cache(1024)
-def duration(seconds: float) -> str:
-    """
-    >>> duration(0.25), duration(90), duration(7200), duration(400_000)
-    ('0.25 s', '90 s', '2 h', '4.6 days')
-    """
-    for unit, size in (("days", 86_400), ("h", 3600), ("min", 60), ("s", 1)):
-        if seconds >= 2 * size or size == 1:
-            amount = seconds / size
-            return f"{amount:,.0f} {unit}" if amount >= 10 else f"{amount:.2g} {unit}"
-    raise AssertionError

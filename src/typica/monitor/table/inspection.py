@@ -14,7 +14,7 @@ from typica.io.cells import as_text
 from typica.io.chunk import Chunk
 from typica.io.reading import read_chunks
 from typica.io.sources import names_files
-from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside
+from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside, repeated, sparse
 from typica.monitor.table.comparison import Comparison
 from typica.monitor.table.grouping import Grouping
 from typica.monitor.table.normal import TableNormal
@@ -95,20 +95,15 @@ class TableInspection(Inspection):
         if self.grouping:
             self.grouping.observe(rows, p_values, [*rows.unreadable, *chunk.broken], column_text)
 
-        def sparse(texts: list[Any]) -> pl.Series:
-            blank = pl.repeat(None, count, dtype=pl.String, eager=True)
-            return blank.scatter(told, pl.Series(texts, dtype=pl.String)) if told else blank
-
-        lines = pl.repeat(None, count, dtype=pl.Int64, eager=True)
         return pl.DataFrame(
             {
                 "item": normal.schema.items(chunk, names, before),
-                "file": pl.repeat(chunk.file, count, dtype=pl.String, eager=True),
-                "line": lines if chunk.lines is None else chunk.lines,
+                "file": repeated(chunk.file, count),
+                "line": repeated(None, count, pl.Int64) if chunk.lines is None else chunk.lines,
                 "p_value": p_values,
                 "strangeness": strangeness,
-                "reason": sparse(reasons),
-                DRIVER: sparse(drivers),
+                "reason": sparse(count, told, reasons),
+                DRIVER: sparse(count, told, drivers),
                 VALUES: rows.values,
                 GROUP: groups,
                 _BLAMED: blamed,
