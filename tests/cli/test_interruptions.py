@@ -22,6 +22,7 @@ def folder(pumps, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     pumps(200).write_csv("good.csv")
     pumps(3000, 1).write_csv("new.csv")
+    pumps(2, 1).write_csv("two.csv")
     typica.learn("good.csv").save("pump.typica")
     return tmp_path
 
@@ -34,6 +35,7 @@ def contents(folder):
     "command",
     [
         *(f"{CHECK} -o out.{ending}" for ending in ("csv", "parquet", "jsonl", "xlsx")),
+        "check pump.typica two.csv -o out.xlsx",
         f"{CHECK} --report out.html",
         "learn good.csv -o out.typica",
     ],

@@ -53,7 +53,7 @@ def test_fail_sets_the_exit_status(learned, typica_cli):
         ("check new.csv m.typica", "not a typica model"),
         ("learn good.csv -o good.csv", "also an input"),
         ("learn good.csv -o m --type flow", "COLUMN=TYPE"),
-        ("learn good.csv -o m --type flow=colour", "Unknown type"),
+        ("learn good.csv -o m --type flow=colour", "no type 'colour'"),
         ("learn good.csv -o m --kind tabel", "Did you mean 'table'"),
         ("learn good.csv", "--output"),
     ],

@@ -38,6 +38,7 @@ def mangled(data, rng):
     return gzip.compress(data)[: -rng.integers(9) or None] if rng.random() < 0.05 else data
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("form", ["csv", "semicolons", "json", "ndjson", "parquet", "excel"])
 def test_read_or_refused(form, pumps, tmp_path):
     table, path, refused = pumps(24), tmp_path / "table", 0

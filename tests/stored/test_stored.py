@@ -29,7 +29,9 @@ def test_a_released_model_gives_its_results(kind):
 @pytest.mark.parametrize("name", methods["CASES"])
 def test_a_released_method_gives_its_results(name):
     expected = json.loads((HERE / "methods" / "results.json").read_text())[name]
-    assert methods["results"](name) == pytest.approx(expected, rel=2e-3, abs=1e-3)
+    if not isinstance(expected, str):
+        expected = pytest.approx(expected, rel=2e-3, abs=1e-3)
+    assert methods["results"](name) == expected
 
 
 def test_every_class_that_can_be_stored_is_in_a_released_file():

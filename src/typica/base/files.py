@@ -14,14 +14,14 @@ PathLike = str | os.PathLike[str]
 
 def check_outputs(outputs: Iterable[PathLike | None], inputs: Iterable[PathLike] = ()) -> None:
     """Refuse outputs that cannot be written or would replace an input or each other."""
-    sources = [Path(source) for source in inputs if os.path.exists(source)]
+    sources = list(inputs)
     seen = set()
     for path in (Path(output) for output in outputs if output is not None):
         if path.is_dir():
             raise InputError(f"{path}: this is a folder. Give a file name for the output.")
         if not path.parent.is_dir():
             raise InputError(f"{path}: the folder {path.parent} does not exist. Create it first.")
-        if path.exists() and any(path.samefile(source) for source in sources):
+        if path.exists() and any(map(path.samefile, filter(os.path.exists, sources))):
             raise InputError(f"{path}: this is also an input. Choose another name for the output.")
         if path.resolve() in seen:
             raise InputError(f"{path}: two outputs have this name. Give each its own.")

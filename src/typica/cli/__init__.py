@@ -1,5 +1,6 @@
 """The `typica` command. Each module under `commands` is one command, and imports lazily."""
 
+import gc
 import importlib
 import os
 import pkgutil
@@ -24,7 +25,11 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # As under nohup.
             signal.signal(signal.Signals[name], signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(run(sys.argv[1:] if arguments is None else arguments))
+    # Sweeping the libraries' objects, as they load and at exit, was a fifth of a short command.
+    gc.set_threshold(*gc.get_threshold()[:2], 500)
+    status = run(sys.argv[1:] if arguments is None else arguments)
+    gc.freeze()
+    sys.exit(status)
 
 
 def run(arguments: Sequence[str]) -> int:

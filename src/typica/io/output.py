@@ -1,8 +1,10 @@
 """Tables written in parts as CSV, Parquet, JSON Lines or Excel, with users' text kept as text."""
 
+import io
 import re
 import sys
 import tempfile
+import traceback
 from collections.abc import Callable, Iterable
 from itertools import chain
 from pathlib import Path
@@ -98,7 +100,8 @@ def _workbook(parts: Iterable[pl.DataFrame], file: IO[bytes], path: PathLike) ->
     frames = map(_flat, parts)
     first = next(frames)
     with tempfile.TemporaryDirectory() as folder:
-        book = xlsxwriter.Workbook(file, settings | {"tmpdir": folder})
+        packed = io.BytesIO()  # The library leaves its zip open where writing fails.
+        book = xlsxwriter.Workbook(packed, settings | {"tmpdir": folder})
         sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
         sheet.freeze_panes(1, 0)
         for column, name in enumerate(first.columns):
@@ -112,7 +115,12 @@ def _workbook(parts: Iterable[pl.DataFrame], file: IO[bytes], path: PathLike) ->
                 for column, cell in enumerate(cells):
                     _write_cell(sheet, row, column, cell, path)
         sheet.autofilter(0, 0, row, first.width - 1)
-        book.close()
+        try:
+            book.close()
+        except xlsxwriter.exceptions.FileCreateError as error:
+            traceback.clear_frames(error.args[0].__traceback__)  # Closes that zip.
+            raise error.args[0] from None
+    file.write(packed.getbuffer())
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Any, path: PathLike) -> None:

@@ -23,6 +23,7 @@ from typica.io.sources import ending, list_files, names_files
 from typica.io.text import byte_blocks, display_name, joined, utf8_blocks, whole_lines
 
 _PARQUET_CELLS = 2_000_000
+_NAMELESS_INDEXES = {"__index_level_0__", "__null_dask_index__"}  # As pandas and Dask save them.
 _TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -91,8 +92,8 @@ def _parquet(source: Any, name: str) -> Iterator[Chunk]:
             frame = table.slice(start, step).collect()
             frame.columns = names
             labels = None
-            if "__index_level_0__" in names:  # Where pandas keeps an index that has no name.
-                labels = frame.drop_in_place("__index_level_0__").rename("")
+            for index in _NAMELESS_INDEXES.intersection(names):
+                labels = frame.drop_in_place(index).rename("")
             yield Chunk(frame, name, np.arange(frame.height) + start + 1, labels=labels)
             report_progress(f"Reading {name}", start + frame.height, height)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:

@@ -70,9 +70,11 @@ def _role_of_numbers(
     if words[-1] in _ID_WORDS | _RUN_WORDS | {"number"} and _runs(values) and distinct >= 5:
         return "id"
     if distinct == len(values):
-        counter = len(values) >= (5 if first else 20) and np.median(np.abs(np.diff(values))) == 1
+        counter = (
+            len(values) >= (5 if first else 20) and np.median(np.abs(np.diff(values / 2))) == 0.5
+        )
         # Measurements this crowded would repeat, as birthdays do.
-        crowded = len(values) ** 2 > 24 * np.ptp(values) > 0
+        crowded = len(values) ** 2 > 24 * (float(values.max()) - float(values.min())) > 0
         hinted = words[-1] in _ID_WORDS | _ROW_WORDS or (first and nameless and crowded)
         if hinted or counter or crowded or (first and len(values) >= 20 and _runs(values)):
             return "id"
@@ -105,6 +107,5 @@ def _dates_run(table: Table, name: str) -> bool:
 
 def _runs(values: NDArray[np.float64]) -> bool:
     """Say whether values keep rising or keep falling, but for a few restarts."""
-    steps = np.diff(values)
-    rises, falls = int((steps > 0).sum()), int((steps < 0).sum())
+    rises, falls = int((values[1:] > values[:-1]).sum()), int((values[1:] < values[:-1]).sum())
     return max(rises, falls) >= 3 and min(rises, falls) <= 0.1 * (rises + falls)

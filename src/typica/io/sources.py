@@ -3,7 +3,9 @@
 import glob
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +38,7 @@ def _are_texts(items: Sequence[Any]) -> bool:
 
 def ending(path: str) -> str:
     """Return the lower-case ending, looking through `.gz`."""
-    return Path(path.lower().removesuffix(".gz")).suffix
+    return os.path.splitext(path.lower().removesuffix(".gz"))[1]
 
 
 def list_files(source: Any, endings: Collection[str] | None = TABLE_ENDINGS) -> list[str]:
@@ -46,7 +48,8 @@ def list_files(source: Any, endings: Collection[str] | None = TABLE_ENDINGS) -> 
     """
     if not names_files(source):
         return []
-    found: dict[str, str] = {}
+    found: dict[tuple[str, str], str] = {}
+    real_folder = cache(os.path.realpath)
     for name in map(os.fspath, source if isinstance(source, list | tuple) else [source]):
         path = os.path.expanduser(name)
         matches = (
@@ -56,26 +59,32 @@ def list_files(source: Any, endings: Collection[str] | None = TABLE_ENDINGS) -> 
             raise InputError(f"{name}: there is no such file or folder. Check the spelling.")
         for match in sorted(matches, key=natural_order):
             for file in _within(match, endings) if os.path.isdir(match) else [match]:
-                found.setdefault(os.path.realpath(file), file)
+                folder, own = os.path.split(
+                    os.path.realpath(file) if os.path.islink(file) else file
+                )
+                found.setdefault((real_folder(folder), own), file)
     return list(found.values())
 
 
 def _within(folder: str, endings: Collection[str] | None) -> list[str]:
-    files = [
-        str(path)
-        for path in Path(folder).rglob("*")
-        if path.is_file()
-        and (endings is None or ending(path.name) in endings)
-        and not any(
-            part.startswith((".", "~$", "__MACOSX")) for part in path.relative_to(folder).parts
-        )
-    ]
+    visible = (file.removeprefix(f".{os.sep}") for file in _visible_files(str(Path(folder))))
+    files = [file for file in visible if endings is None or ending(file) in endings]
     if endings == TABLE_ENDINGS:  # Beside real tables, a .txt file is a read-me.
         files = [file for file in files if ending(file) != ".txt"] or files
     if not files:
         wanted = f" ({' '.join(sorted(endings))})" if endings else ""
         raise InputError(f"{folder}: this folder holds no files to read{wanted}.")
     return sorted(files, key=natural_order)
+
+
+def _visible_files(folder: str) -> Iterator[str]:
+    with suppress(PermissionError):  # Such as lost+found.
+        for entry in list(os.scandir(folder)):
+            if not entry.name.startswith((".", "~$", "__MACOSX")):
+                if entry.is_dir(follow_symlinks=False):
+                    yield from _visible_files(entry.path)
+                elif entry.is_file():
+                    yield entry.path
 
 
 def natural_order(name: str) -> list[Any]:

@@ -148,7 +148,7 @@ def summary(column: Column, values: Floats) -> str:
         codes, counts = np.unique(known, return_counts=True)
         words = listed([feature.show(c) for c in codes[np.argsort(-counts, kind="stable")]], 4)
     elif isinstance(column, NumberColumn):
-        low, high = known.min(), known.max()
+        low, high = float(known.min()), float(known.max())
         shown = [feature.show(end, high - low) for end in (low, high)]
         words = f"always {shown[0]}" if low == high else " to ".join(shown)
         words += "".join(f"; {quoted(word)} counts as a gap" for word in column.gap_words[:3])
