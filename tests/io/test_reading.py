@@ -214,3 +214,19 @@ def test_long_json_lines_keep_a_late_fraction_and_late_text(read):
 def test_bad_files_get_a_clear_message(read, content, name, message):
     with pytest.raises(InputError, match=message):
         read(content, name)
+
+
+def test_blocks_read_as_numbers_and_as_text_spell_a_name_alike(tmp_path):
+    (tmp_path / "a.csv").write_bytes(b"id,x\r11,1\r11,2\r11,3\r")
+    assert read_table(tmp_path / "a.csv").text("id").to_list() == ["11"] * 3
+
+
+def test_decimal_commas_beside_a_grouped_number(tmp_path):
+    rows = ["1,5;2,5;", *["2,25;1,125;7,5"] * 30, "3,5;1.234;n/a"]
+    (tmp_path / "a.csv").write_text("\n".join(["a;b;c", *rows]))
+    table = read_table(tmp_path / "a.csv").typed()
+    assert [table.row(i) for i in (0, 1, -1)] == [
+        (1.5, 2.5, None),
+        (2.25, 1.125, 7.5),
+        (3.5, 1234, None),
+    ]

@@ -160,16 +160,22 @@ class Table:
             )
 
 
-def read_table(source: Any, options: ReadOptions | None = None, *, head: bool = False) -> Table:
+def read_table(
+    source: Any, options: ReadOptions | None = None, *, head: bool = False, whole: bool = False
+) -> Table:
     """Read all of `source`. Rows that cannot be split into cells are left out, with a note.
 
-    With `head`, stop early in a large table, and mark it as not `complete`.
+    With `head`, stop early in a large table, and mark it as not `complete`. With `whole`, a row
+    that cannot be split is an error.
     """
     chunks: list[Chunk] = []
     cells = 0
     for chunk in read_chunks(source, options):
         if head and cells > _HEAD_CELLS and sum(map(len, chunks)) > _HEAD_ROWS:
             return replace(table_of(chunks), complete=False)
+        if whole and chunk.broken:
+            row, why = next(iter(chunk.broken.items()))
+            raise InputError(f"{chunk.place(row)} {why}. Mend or remove that line.")
         cells += len(chunk) * chunk.frame.width
         if cells > limits.MOST_TABLE_CELLS:
             raise InputError(
@@ -213,6 +219,11 @@ def joined_chunks(chunks: list[Chunk]) -> Chunk:
     if len(chunks) == 1:
         return chunks[0]
     frames = [chunk.frame for chunk in chunks if len(chunk)] or [chunks[0].frame]
+    texts = {cells.name for frame in frames for cells in frame if cells.dtype == pl.String}
+    frames = [  # Polars would write 11 as '11.0', which is another name than '11'.
+        pl.DataFrame([as_text(c) if c.name in texts and c.dtype.is_float() else c for c in frame])
+        for frame in frames
+    ]
     starts = np.cumsum([0, *map(len, chunks)])
     labels = [chunk.labels for chunk in chunks if chunk.labels is not None]
     return replace(

@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from typica import report
 from typica.base.errors import InputError, require
 from typica.base.files import PathLike
 from typica.calibration import discovery_cutoff, most_by_chance
@@ -18,6 +17,7 @@ from typica.monitor.findings_page import findings_page
 from typica.monitor.kind import COLUMNS, DRIVER, INTERNAL, Inspection, Normal
 from typica.monitor.spool import Spool
 from typica.report.blocks import Page
+from typica.report.shown import Shown
 
 STANDOUT_RATE = 0.05
 """The false-discovery rate at which findings are said to stand out in their batch."""
@@ -26,7 +26,7 @@ _MOST_SHOWN = 200
 _DOUBT = 0.005  # For each of the two tests behind `alarming`.
 
 
-class Findings:
+class Findings(Shown):
     """What `Monitor.check` returns. Printing it gives the summary.
 
     Attributes
@@ -51,7 +51,7 @@ class Findings:
     ) -> None:
         self.normal, self.inspection, self.files = normal, inspection, files
         self.false_alarms, self.false_discoveries = false_alarms, false_discoveries
-        self._protected = [*protected, *map(os.path.abspath, files)]
+        self.inputs = [*protected, *map(os.path.abspath, files)]
         self._spool, self._count = spool or Spool(), 0
         widest = max(false_alarms, false_discoveries or 0)
         small, strangest = [], []
@@ -101,7 +101,7 @@ class Findings:
         if self.incidents is None:
             raise InputError(f"The kind {self.normal.kind!r} has no incidents. Leave them out.")
         channels = pl.col(pl.List(pl.String)).list.join(", ")
-        write_table(self.incidents.with_columns(channels), path, self._protected)
+        write_table(self.incidents.with_columns(channels), path, self.inputs)
 
     @cached_property
     def drivers(self) -> list[tuple[str, int]]:
@@ -136,20 +136,10 @@ class Findings:
 
     def save(self, path: PathLike) -> None:
         """Write the table as .csv, .tsv, .parquet, .jsonl or .xlsx."""
-        write_table(self.parts(), path, self._protected)
-
-    def report(self, path: PathLike) -> None:
-        """Write the report as one HTML file that needs no network."""
-        report.write_page(self.page(), path, self._protected)
+        write_table(self.parts(), path, self.inputs)
 
     def page(self, pictures: bool = True) -> Page:
         return findings_page(self, pictures)
-
-    def __repr__(self) -> str:
-        return report.page_text(self.page(pictures=False))
-
-    def _repr_html_(self) -> str:
-        return report.notebook_html(self.page())
 
 
 def without_details(batch: pl.DataFrame) -> pl.DataFrame:

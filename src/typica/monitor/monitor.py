@@ -16,12 +16,13 @@ from typica.io.sources import list_files
 from typica.monitor.findings import Findings
 from typica.monitor.kind import Finding, Following, Normal, Request
 from typica.report.blocks import Page, Section, Text, Verdict
+from typica.report.shown import Shown
 
 if TYPE_CHECKING:
     from typica.monitor.stream import Stream
 
 
-class Monitor:
+class Monitor(Shown):
     """What `typica.learn` and `typica.load` return. Printing it says what was learned."""
 
     def __init__(
@@ -191,12 +192,6 @@ class Monitor:
         )
         opening = Section("", [verdict, Text(self.why)] if self.why else [verdict])
         return Page("What normal looks like", [opening, *normal.sections(pictures)])
-
-    def __repr__(self) -> str:
-        return report.page_text(self.page(pictures=False))
-
-    def _repr_html_(self) -> str:
-        return report.notebook_html(self.page())
 
 
 def load(path: PathLike) -> Monitor:

@@ -26,7 +26,7 @@ def page_html(page: Page) -> str:
 
 def write_page(page: Page, path: PathLike, inputs: Iterable[PathLike] = ()) -> None:
     with atomic_output(path, inputs) as scratch:
-        scratch.write_text(page_html(page), encoding="utf-8")
+        scratch.write_text(page_html(page), encoding="utf-8", errors="backslashreplace")
 
 
 def notebook_html(page: Page) -> str:
