@@ -84,7 +84,7 @@ def test_best_places_match_trying_each():
     rng = np.random.default_rng(0)
     coded, gain, deciders = random_coded(rng, 300), rng.normal(size=300), rng.integers(4, size=300)
     pool = candidates(coded, gain, 5)
-    nets, places = best_places(*coded, pool, gain, deciders, 3, 0.5)
+    nets, places = best_places(*coded[1:], pool, gain, deciders, 3, 0.5)
     assert len(pool) > 5
     for implicant, net, place in zip(pool, nets, places, strict=True):
         gains = [gain @ (naive_cover(coded, implicant) & (deciders >= at)) for at in range(4)]

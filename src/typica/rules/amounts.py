@@ -11,7 +11,8 @@ from typica.rules.binning import Coded, Floats, Integers, Mask
 from typica.rules.candidates import candidates
 from typica.rules.scoring import best_places, length, refine
 
-_SEEDS, _SETTLED = 3, 1
+_SEEDS = 3
+_BLOCK = 4096  # Rows whose design matrix stays in the cache.
 _LEAST_SHARE = 0.001  # Of the squared error that is left; less is not worth a reader's time.
 _RIDGE = 40.0  # In rows, where the rules explain nothing; it fades as the residuals do.
 _LEAST_VARIANCE = 1e-6
@@ -33,19 +34,29 @@ class Fit(NamedTuple):
 
 def fit_effects(covers: list[Mask], target: Floats, weights: Floats, variance: float) -> Fit:
     """Solve for the amounts; `variance`, that of the residuals so far, sets the shrinkage."""
-    gram = np.diag([0.0] + [min(_RIDGE, weights.sum() / 12) * variance] * len(covers))
-    sums, blocks = np.zeros(len(gram)), range(0, len(target), 2**15)
-    for rows in (slice(start, start + blocks.step) for start in blocks):
-        design = np.array([np.ones(len(target[rows])), *(cover[rows] for cover in covers)])
-        weighted = design * weights[rows]
-        gram += weighted @ design.T
-        sums += weighted @ target[rows]
-    base, *effects = np.linalg.solve(gram, sums)
+    gram, sums = _moments(covers, target, weights)
+    base, *effects = _shrunk(gram, sums, variance)
     residuals = target - base
     for effect, cover in zip(effects, covers, strict=True):
         residuals -= effect * cover
     variance = max(weights @ residuals**2 / weights.sum(), _LEAST_VARIANCE)
     return Fit(base, np.array(effects), residuals, variance)
+
+
+def _moments(covers: list[Mask], target: Floats, weights: Floats) -> tuple[Floats, Floats]:
+    """Return both sides of the normal equations, with the base value first."""
+    products = np.zeros((len(covers) + 2, len(covers) + 2))
+    for start in range(0, len(target), _BLOCK):
+        rows = slice(start, start + _BLOCK)
+        design = np.array([target[rows], np.ones(len(target[rows])), *(c[rows] for c in covers)])
+        design *= np.sqrt(weights[rows])
+        products += design @ design.T
+    return products[1:, 1:], products[0, 1:]
+
+
+def _shrunk(gram: Floats, sums: Floats, variance: float) -> np.ndarray:
+    ridge = min(_RIDGE, gram[0, 0] / 12) * variance
+    return np.linalg.solve(gram + np.diag([0.0] + [ridge] * (len(sums) - 1)), sums)
 
 
 def stakes(fit: Fit, covers: list[Mask], weights: Floats) -> Iterator[Floats]:
@@ -84,31 +95,41 @@ class RuleSum:
             self._polish()
 
     def _add(self, turn: int, seeds: int) -> bool:
-        residuals, price = self.fit.residuals, self.fit.price(self.total, self.penalty)
-        nobody, best, chosen = np.zeros(len(residuals), np.int64), 0.0, None
+        price = self.fit.price(self.total, self.penalty)
+        implicants = list(self._promising(turn, seeds, price))
+        covers = [self._settle(implicant, price) for implicant in implicants]
+        # One pass over the rows serves the fits with each of the candidates.
+        grams, sums = _moments([*self.covers, *covers], self.target, self.weights)
+        squares, first = self.weights @ self.target**2, len(self.covers) + 1
+        best, chosen = 0.0, None
+        for place, implicant in enumerate(implicants):
+            own = np.append(np.arange(first), first + place)
+            gram = grams[own][:, own]
+            amounts = _shrunk(gram, sums[own], self.fit.variance)
+            left = squares - amounts @ (2 * sums[own] - gram @ amounts)
+            net = self.fit.variance * self.total - max(left, _LEAST_VARIANCE * self.total)
+            net -= price * length(implicant, self.coded.starts, self.coded.ordered)
+            if net > best + 1e-6 * price and implicant.any():
+                best, chosen = net, place
+        if chosen is not None:
+            self.implicants.append(implicants[chosen])
+            self.covers.append(covers[chosen])
+            self.fit = fit_effects(self.covers, self.target, self.weights, self.fit.variance)
+        return chosen is not None
+
+    def _promising(self, turn: int, seeds: int, price: float) -> Iterator[Integers]:
+        residuals = self.fit.residuals
+        nobody = np.zeros(len(residuals), np.int64)
         for step in _FIRST_STEPS:
             gain = _gain(residuals, step * math.sqrt(self.fit.variance), self.weights)
             pool = candidates(self.coded, gain, seeds, turn)
-            pool = pool[pool.any(axis=1)]
-            nets, _ = best_places(*self.coded, pool, gain, nobody, 0, price)
-            starts = list(pool[np.argsort(-nets.round(6), kind="stable")[:_SETTLED]])
+            if len(pool := pool[pool.any(axis=1)]):
+                nets, _ = best_places(*self.coded[1:], pool, gain, nobody, 0, price)
+                yield pool[nets.round(6).argmax()]
             if abs(step) == 1:  # A weak, broad effect shows only in all of the rows.
-                starts.append(np.zeros(len(self.coded.ordered), np.int64))
-                refine(*self.coded, starts[-1], step * self.weights * residuals, 1e-3 * price)
-            for implicant in starts:
-                cover = self._settle(implicant, price)
-                fit = fit_effects(
-                    [*self.covers, cover], self.target, self.weights, self.fit.variance
-                )
-                net = (self.fit.variance - fit.variance) * self.total
-                net -= price * length(implicant, self.coded.starts, self.coded.ordered)
-                if net > best + 1e-6 * price and implicant.any():
-                    best, chosen = net, (implicant, cover, fit)
-        if chosen is not None:
-            self.implicants.append(chosen[0])
-            self.covers.append(chosen[1])
-            self.fit = chosen[2]
-        return chosen is not None
+                broad = np.zeros(len(self.coded.ordered), np.int64)
+                refine(*self.coded, broad, step * self.weights * residuals, 1e-3 * price)
+                yield broad
 
     def _settle(self, implicant: Integers, price: float) -> Mask:
         """Fit the amount to the rule and the rule to the amount, in turns; return its rows."""

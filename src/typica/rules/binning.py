@@ -11,7 +11,8 @@ the row. So its ones are the bins that it bars, and 0 asks nothing of the column
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe import numbers
+from numba import boolean, int64
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from typica.base.kernel import kernel
@@ -21,11 +22,20 @@ Integers = NDArray[np.int64]
 Mask = NDArray[np.bool_]
 Bits = NDArray[np.uint64]
 
-trailing_zeros: Any = numbers.trailing_zeros
-
 _MOST_LEVELS = 61  # With the gap and the rest, they fill the 63 bits of a positive integer.
 _LEAST_INTERVALS, _MOST_INTERVALS = 10, 48
 _SMALL_BIN = 0.002  # The share of rows below which a bin is more likely an outlier's than a rule's.
+
+
+def _trailing_zeros(_: Any, word: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(boolean, False))
+
+    return int64(word), emit
+
+
+trailing_zeros: Any = intrinsic(_trailing_zeros)
+"""For kernels: the place of the lowest one in a word of 64 bits."""
 
 
 class Coded(NamedTuple):
@@ -40,7 +50,9 @@ class Coded(NamedTuple):
     ordered: Mask
 
     def covers(self, implicant: Integers) -> Mask:
-        return _covers(self.codes, implicant)
+        covered = np.ones(len(self.codes), bool)
+        _narrow(self.codes, implicant, covered)
+        return covered
 
 
 class Target(NamedTuple):
@@ -79,9 +91,6 @@ class Bins:
 
     def codes(self, values: list[Floats]) -> NDArray[np.uint8]:
         return np.stack([self.column_codes(*pair) for pair in enumerate(values)], axis=1)
-
-    def coded(self, codes: NDArray[np.uint8]) -> Coded:
-        return pack(codes, self.starts, self.ordered)
 
 
 def pack(codes: NDArray[np.uint8], starts: Integers, ordered: Mask) -> Coded:
@@ -201,12 +210,8 @@ def _set_bits(codes: NDArray[np.uint8], starts: Integers, bits: Bits) -> None:
 
 
 @kernel
-def _covers(codes: NDArray[np.uint8], implicant: Integers) -> Mask:
-    covered = np.empty(len(codes), np.bool_)
-    for row in range(len(codes)):
-        covered[row] = True
+def _narrow(codes: NDArray[np.uint8], implicant: Integers, covered: Mask) -> None:
     for column in range(len(implicant)):
         if implicant[column]:
             for row in range(len(codes)):
                 covered[row] &= (implicant[column] >> codes[row, column]) & 1 == 0
-    return covered

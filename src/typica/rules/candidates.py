@@ -4,7 +4,7 @@ import numpy as np
 
 from typica.rules.binning import Coded, Floats, Integers, pack
 from typica.rules.scoring import refine
-from typica.rules.shadow import MOST_COLUMNS, shadow_clustering
+from typica.rules.shadow import shadow_clustering
 
 _SAMPLE_ROWS = 512  # Of each side.
 _FROM_NOTHING = 2
@@ -19,12 +19,11 @@ def candidates(coded: Coded, gain: Floats, seeds: int, turn: int = 0) -> Integer
     offset = (0.5 + 0.618034 * turn) % 1
     wanted, each_wanted = _drawn(gain, offset)
     unwanted, each_unwanted = _drawn(-gain, offset)
-    pool = np.zeros((seeds * MOST_COLUMNS, len(coded.ordered)), np.int64)
     if not len(wanted):
-        return pool[:0]
+        return np.zeros((0, len(coded.ordered)), np.int64)
     sample = pack(coded.codes[np.concatenate([wanted, unwanted])], coded.starts, coded.ordered)
     odds = each_unwanted / each_wanted
-    grown = pool[: shadow_clustering(*sample, len(wanted), odds, seeds, pool)]
+    grown = shadow_clustering(sample, len(wanted), odds, seeds)
     found, left = [grown], np.ones(len(wanted))
     # Under noise an implicant without errors is too small to show which columns matter, so more
     # candidates are worked out from no condition down, and from the short stages outwards.

@@ -156,7 +156,7 @@ class RuleList:
         for label, pool in pools.items():
             if len(pool):
                 gain = losses - harms[label]
-                nets, places = best_places(*self.coded, pool, gain, self.deciders, count, price)
+                nets, places = best_places(*self.coded[1:], pool, gain, self.deciders, count, price)
                 order = np.argsort(-nets.round(6), kind="stable")[:_REFINED]
                 promising += [(nets[i], label, places[i], pool[i], gain) for i in order.tolist()]
         promising.sort(key=lambda candidate: -round(candidate[0], 6))

@@ -16,7 +16,7 @@ from typica.rules.frames import Column
 from typica.rules.model import Rule, RuleSet
 from typica.rules.training import Draft, Training
 
-MOST_CLASS_RULES, MOST_NUMBER_RULES = 200, 20
+_MOST_CLASS_RULES, _MOST_NUMBER_RULES = 200, 20
 _SLACK = 0.5  # Rounding a threshold may cost this share of a condition's price.
 
 
@@ -70,9 +70,9 @@ def fit_classes(
         training.target.slots,
         training.target.weights,
         settings.penalty,
-        settings.max_rules or max(MOST_CLASS_RULES, 3 * len(names)),
+        settings.max_rules or max(_MOST_CLASS_RULES, 3 * len(names)),
     )
-    drafts = [training.draft(entry.implicant) for entry in found.entries]
+    drafts = [Draft(training, entry.implicant) for entry in found.entries]
     outcomes, covers = [entry.label for entry in found.entries], [d.covers() for d in drafts]
     total = weights.sum()
     price = found.price._replace(total=total).at(found.errors * total / found.price.total)
@@ -128,9 +128,9 @@ def fit_numbers(
     target = Target(np.zeros(len(values), np.int64), scaled, weights)
     strata = np.minimum(np.abs(scaled) // 2, 2).astype(np.int64)  # Far values weigh most.
     training = Training(columns, cells, target, strata, settings.seed)
-    most = settings.max_rules or MOST_NUMBER_RULES
+    most = settings.max_rules or _MOST_NUMBER_RULES
     found = amounts.RuleSum(training.coded, *training.target[1:], settings.penalty, most)
-    drafts = [training.draft(implicant) for implicant in found.implicants]
+    drafts = [Draft(training, implicant) for implicant in found.implicants]
     covers = [draft.covers() for draft in drafts]
     fit = amounts.fit_effects(covers, scaled, weights, found.fit.variance)
     slack = _SLACK * fit.price(total, settings.penalty)

@@ -65,6 +65,8 @@ def as_given(table: Any) -> Given:
     if isinstance(table, dict):
         one_row = all(np.ndim(cells) == 0 for cells in table.values())
         cells = [_series(str(key), [v] if one_row else v) for key, v in table.items()]
+        if len(set(map(len, cells))) > 1:
+            raise InputError("The columns differ in length. Pad the short ones with None.")
         return Given(cells, named=True)
     if hasattr(table, "__arrow_c_stream__"):
         return as_given(pl.DataFrame(table))

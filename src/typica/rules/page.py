@@ -32,7 +32,8 @@ def rules_page(model: "TableRules", full: bool) -> Page:
 def _verdict(model: "TableRules") -> Verdict:
     rules, held, name = model.rule_set, model.validation, shortened(model.target.name)
     size = f"{counted(len(rules.rules), 'rule')} with {counted(rules.size, 'condition')} for {name}"
-    figures = [(f"{len(rules.rules):,}", "rules"), (f"{rules.size:,}", "conditions")]
+    counts = (len(rules.rules), "rule"), (rules.size, "condition")
+    figures = [(f"{count:,}", noun + "s" * (count != 1)) for count, noun in counts]
     if not rules.rules:
         size = f"No rule for {name} does better than chance"
     if held is None:

@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import polars as pl
 
-from typica.base.errors import InputError, did_you_mean
+from typica.base.errors import InputError
 from typica.base.files import PathLike
 from typica.base.progress import report_progress
 from typica.base.wording import counted, listed, quoted
 from typica.io.chunk import Chunk, ReadOptions, Wanted, match_names
+from typica.io.matching import by_name, by_position
 from typica.io.output import write_table
 from typica.io.reading import read_chunks
 from typica.io.sources import list_files
@@ -119,22 +120,10 @@ class Predictions:
         return cells.rename(column.name)
 
     def _locate(self, chunk: Chunk) -> dict[str, str]:
-        header, present = self.model.header, chunk.frame.columns
-        if not chunk.named:
-            for names in header, [name for name in header if name != self.model.target.name]:
-                if len(names) == len(present):
-                    return dict(zip(names, present, strict=True))
-        found = match_names(header, present)
-        missing = [column.name for column in self.model.rule_set.needed if column.name not in found]
-        if missing and not (chunk.sparse and found):
-            raise InputError(
-                f"{chunk.name}: the rules need {listed([quoted(name) for name in missing])}, which "
-                f"it lacks.{did_you_mean(missing[0], set(present) - set(found.values()))} "
-                "Add or rename the column."
-            )
-        for name in missing:
-            chunk.frame = chunk.frame.hstack([pl.Series(name, [None] * len(chunk), pl.String)])
-        return found | {name: name for name in missing}
+        header, rules = self.model.header, self.model.rule_set
+        orders = header, [name for name in header if name != self.model.target.name]
+        found = None if chunk.named else by_position(chunk, orders)
+        return found or by_name(chunk, header, [column.name for column in rules.needed])
 
 
 def _levels(rules: RuleSet, name: str) -> list[Level]:

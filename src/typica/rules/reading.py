@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from typica.base.errors import InputError
-from typica.base.wording import listed, quoted
+from typica.base.errors import one_of
+from typica.base.wording import quoted
 from typica.io.cells import as_text, is_boolean, level_keys
 from typica.io.chunk import Chunk
 from typica.io.roles import role_of
@@ -24,9 +24,9 @@ _LEFT_OUT = {"id": "only names the row", "text": "is free text", "empty": "is em
 
 def choose_columns(table: Table, names: Sequence[str], types: Mapping[str, str]) -> list[Column]:
     """Type the columns in `names`, noting those that are of no use to a rule."""
-    wished = {table.find(name, "--type"): kind.lower() for name, kind in types.items()}
-    if unknown := set(wished.values()) - set(TYPES):
-        raise InputError(f"Unknown type {quoted(unknown.pop())}. The types are {listed(TYPES)}.")
+    wished = {
+        table.find(name, "--type"): one_of(kind, TYPES, "type") for name, kind in types.items()
+    }
     columns = []
     for name in names:
         stored = table.type_of(name)

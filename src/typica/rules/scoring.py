@@ -26,7 +26,6 @@ def length(implicant: Integers, starts: Integers, ordered: Mask) -> float:
 
 @kernel
 def best_places(
-    codes: NDArray[np.uint8],
     bits: Bits,
     starts: Integers,
     ordered: Mask,
@@ -53,7 +52,7 @@ def best_places(
         for word in range(len(matter)):
             rows = matter[word] & ~barred[word]
             while rows:
-                row = 64 * word + np.int64(trailing_zeros(rows))
+                row = 64 * word + trailing_zeros(rows)
                 rows &= rows - np.uint64(1)
                 sums[deciders[row]] += gain[row]
         total, best = 0.0, -np.inf
@@ -98,7 +97,7 @@ def refine(
         for word in range(words):
             rows = ~once[word]
             while rows:
-                row = 64 * word + np.int64(trailing_zeros(rows))
+                row = 64 * word + trailing_zeros(rows)
                 rows &= rows - np.uint64(1)
                 own = gain[row]
                 total += own
@@ -110,7 +109,7 @@ def refine(
                 for word in range(words):
                     rows = barred[column, word] & ~twice[word]
                     while rows:
-                        row = 64 * word + np.int64(trailing_zeros(rows))
+                        row = 64 * word + trailing_zeros(rows)
                         rows &= rows - np.uint64(1)
                         sums[column, codes[row, column]] += gain[row]
             size = starts[column + 1] - starts[column]

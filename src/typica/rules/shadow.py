@@ -4,41 +4,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from typica.base.kernel import kernel
-from typica.rules.binning import Bits, Integers, Mask, trailing_zeros
+from typica.rules.binning import Bits, Coded, Integers, Mask, trailing_zeros
 
-MOST_COLUMNS = 12  # In a candidate.
+_MOST_COLUMNS = 12  # In a candidate.
 _LOOKS = 4  # How often the bins are weighed anew while one implicant grows.
 
 
-@kernel
-def shadow_clustering(
-    codes: NDArray[np.uint8],
-    bits: Bits,
-    starts: Integers,
-    ordered: Mask,
-    wanted: int,
-    odds: float,
-    seeds: int,
-    pool: Integers,
-) -> int:
-    """Fill `pool` and return how many it holds. The first `wanted` rows are to be covered.
+def shadow_clustering(coded: Coded, wanted: int, odds: float, seeds: int) -> Integers:
+    """Return implicants, one in each row, that cover the first `wanted` rows.
 
     Each of the other rows weighs `odds` times as much as one of those.
     """
-    words = bits.shape[1]
-    left, others = np.zeros(words, np.uint64), np.zeros(words, np.uint64)
-    for row in range(len(codes)):
-        side = left if row < wanted else others
-        side[row >> 6] |= np.uint64(1 << (row & 63))
-    implicant, filled = np.zeros(len(ordered), np.int64), 0
-    for _ in range(seeds):
+    codes, bits, starts, ordered = coded
+    sides = np.zeros((2, 64 * bits.shape[1]), bool)
+    sides[0, :wanted] = sides[1, wanted : len(codes)] = True
+    left, others = np.packbits(sides, axis=1, bitorder="little").view("<u8")
+    pool, filled = np.zeros((seeds * _MOST_COLUMNS, len(ordered)), np.int64), 0
+    implicant = np.zeros(len(ordered), np.int64)
+    for _ in range(seeds):  # Compiling this loop would add a second to the first run.
         seed = _most_typical(codes, bits, starts, left, others, wanted)
         if seed < 0:
             break
         grow(codes, bits, starts, ordered, left, others, seed, implicant)
-        filled = _shorten(bits, starts, left, others, odds, implicant, pool, filled)
-        left[seed >> 6] &= ~np.uint64(1 << (seed & 63))
-    return filled
+        filled = _shorten(bits, starts, left, others, odds, seed, implicant, pool, filled)
+    return pool[:filled]
 
 
 @kernel
@@ -60,8 +49,8 @@ def _most_typical(
     for bin_ in range(len(bits)):
         own = against = 1
         for word in range(len(left)):
-            own += int(_ones(bits[bin_, word] & left[word]))
-            against += int(_ones(bits[bin_, word] & others[word]))
+            own += _ones(bits[bin_, word] & left[word])
+            against += _ones(bits[bin_, word] & others[word])
         evidence[bin_] = np.log(own / against)
     best, seed = -np.inf, -1
     for row in range(wanted):
@@ -143,7 +132,7 @@ def grow(
             for word in range(len(left)):
                 rows = bits[bin_, word]
                 while rows:
-                    place = np.int64(trailing_zeros(rows))
+                    place = trailing_zeros(rows)
                     rows &= rows - np.uint64(1)
                     distances[64 * word + place] -= 1
                     at_edge[word] |= np.uint64(np.int64(distances[64 * word + place] == 1) << place)
@@ -156,13 +145,14 @@ def _shorten(
     left: Bits,
     others: Bits,
     odds: float,
+    seed: int,
     implicant: Integers,
     pool: Integers,
     filled: int,
 ) -> int:
     """Drop columns one by one, least missed first, and add each stage to the pool.
 
-    The rows of the best stage are then taken out of `left`.
+    The seed and the rows of the best stage are then taken out of `left`.
     """
     width, words = len(implicant), len(left)
     barred = np.zeros((width, words), np.uint64)
@@ -182,7 +172,7 @@ def _shorten(
                 for word in range(words):
                     twice[word] |= once[word] & barred[column, word]
                     once[word] |= barred[column, word]
-        if remaining <= MOST_COLUMNS:
+        if remaining <= _MOST_COLUMNS:
             for column in range(width):
                 pool[filled, column] = implicant[column]
             filled += 1
@@ -207,4 +197,5 @@ def _shorten(
         implicant[dropped] = 0
     for word in range(words):
         left[word] &= ~best_cover[word]
+    left[seed >> 6] &= ~np.uint64(1 << (seed & 63))
     return filled

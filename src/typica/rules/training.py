@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from typica.rules.binning import Bins, Coded, Floats, Integers, Mask, Target
+from typica.rules.binning import Bins, Floats, Integers, Mask, Target, pack
 from typica.rules.conditions import Among, Condition, Level, Range, roundest
 from typica.rules.frames import Column
 
@@ -56,11 +56,8 @@ class Training:
             codes @ mixers[2:] + slots * mixers[0] + np.rint(amounts * 1e9).astype(int) * mixers[1]
         )
         _, first, like = np.unique((keys ^ keys >> 31) * mixers[0], True, True)
-        self.coded: Coded = self.bins.coded(codes[first])
+        self.coded = pack(codes[first], self.bins.starts, ordered)
         self.target = Target(slots[first], amounts[first], np.bincount(like, weights).astype(float))
-
-    def draft(self, implicant: Integers) -> "Draft":
-        return Draft(self, implicant)
 
 
 def _sample(

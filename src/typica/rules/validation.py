@@ -64,9 +64,10 @@ def cross_validate(
     report_progress("Cross-validating", used, used)
     truth, guess = np.concatenate(truths), np.concatenate(guesses)
     if classes is None:
-        misses = (truth - guess) / (np.abs(target).max() or 1)
-        spread = np.var(target / (np.abs(target).max() or 1))
-        score, typical = 1 - np.mean(misses**2) / spread, np.abs(truth - guess).mean()
+        reach = np.abs(target).max() or 1
+        misses = truth / reach - guess / reach
+        score = 1 - np.mean(misses**2) / np.var(target / reach)
+        typical = np.abs(misses).mean() * reach
         return Validation(float(score), folds, len(truth), typical_error=float(typical))
     count = len(classes)
     confusion = np.bincount(truth * count + guess, minlength=count**2).reshape(count, count)
