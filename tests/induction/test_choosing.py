@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from sklearn.base import clone
 from sklearn.model_selection import cross_val_score
+from sklearn.utils.estimator_checks import check_estimator
+from sklearn.utils.validation import check_is_fitted, validate_data
 
 from typica.base.errors import InputError
 from typica.induction import Hypotheses, PolynomialMDL
@@ -62,3 +64,27 @@ def test_it_works_in_scikit_learn_and_plots_its_bits():
     np.testing.assert_allclose(model + data, total)
     with pytest.raises(InputError, match="one variable"):
         PolynomialMDL().fit(np.hstack([x, x]), y)
+
+
+class OnFirstColumn(PolynomialMDL):
+    """`check_estimator` runs next to nothing on an estimator of one variable."""
+
+    def __sklearn_tags__(self):
+        tags = super().__sklearn_tags__()
+        tags.input_tags.one_d_array, tags.input_tags.two_d_array = False, True
+        tags.regressor_tags.poor_score = True
+        return tags
+
+    def fit(self, X, y):
+        X = validate_data(self, X)
+        super().fit(X[:, :1], y).n_features_in_ = X.shape[1]
+        return self
+
+    def predict(self, X):
+        check_is_fitted(self)
+        return super().predict(validate_data(self, X, reset=False)[:, :1])
+
+
+def test_polynomials_follow_scikit_learn():
+    allowed = {"check_supervised_y_2d": "a column of targets is taken without a warning"}
+    check_estimator(OnFirstColumn(), expected_failed_checks=allowed, on_skip=None)

@@ -213,7 +213,7 @@ class ContextTree:
         vars(spare).update(vars(self))
         spare.tables = weighting.resized(self.tables, *self.tables.used[[CONTEXTS, NODES]].tolist())
         spare.undo_limit, spare._journal = 0, weighting.new_journal(self.settings, 0)
-        spare._past, spare._learned = self._past, self._learned[:0]
+        spare._learned = self._learned[:0]
         return spare
 
     def _learn(self, symbols: Symbols) -> Floats:

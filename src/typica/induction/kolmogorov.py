@@ -2,7 +2,6 @@
 
 import lzma
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -28,7 +27,7 @@ def complexity(data: Any, given: Any = b"") -> float:
     True
     """
     data, given = _bytes(data), _bytes(given)
-    return len(natural(len(data))) + _CHOICE_BITS + float(min(_lengths(data, given)))
+    return _shortest(data, given, _in_turn(given, data)[1])
 
 
 def distance(first: Any, second: Any) -> float:
@@ -39,33 +38,43 @@ def distance(first: Any, second: Any) -> float:
     first, second = _bytes(first), _bytes(second)
     if first == second:
         return 0.0
-    apart = max(complexity(first), complexity(second))
-    return min(1.0, max(complexity(first, second), complexity(second, first)) / apart)
+    alone, after = [], []
+    for one, other in (first, second), (second, first):
+        own, following = _in_turn(one, other)
+        alone.append(_shortest(one, b"", own))
+        after.append(_shortest(other, one, following))
+    return min(1.0, max(after) / max(alone))
 
 
-def _lengths(data: bytes, given: bytes) -> Iterator[float]:
-    yield 8 * len(data)
-    if not data:
-        return
-    yield ContextTree(undo_limit=0).update(given).code_length(data) + _ARITHMETIC_BITS
-    present, codes = np.unique(np.frombuffer(given + data, np.uint8), return_inverse=True)
-    if len(present) <= 16:
-        tree = ContextTree.plain(max(len(present), 2), 24, undo_limit=0).update(codes[: len(given)])
+def _shortest(data: bytes, given: bytes, compressed: float) -> float:
+    """Return the complexity, knowing the length of `data` under the codes of `_in_turn`."""
+    bits = min(8 * len(data), compressed)
+    both = np.frombuffer(given + data, np.uint8)
+    present = np.flatnonzero(np.bincount(both))
+    if data and len(present) <= 16:
+        tree = ContextTree.plain(max(len(present), 2), 24, undo_limit=0)
+        coded = tree.surprise(np.searchsorted(present, both))[len(given) :].sum()
         which = 4 + math.log2(math.comb(256, len(present)))
-        yield which + tree.code_length(codes[len(given) :]) + _ARITHMETIC_BITS
-    yield _copying_length(data, given)
+        bits = min(bits, which + coded + _ARITHMETIC_BITS)
+    return len(natural(len(data))) + _CHOICE_BITS + float(bits)
 
 
-def _copying_length(data: bytes, given: bytes) -> int:
-    """Send the packed `given + data`, but for the start that it shares with the packed `given`."""
-    whole, known = (
+def _in_turn(first: bytes, second: bytes) -> tuple[float, float]:
+    """Return the bits of `first`, and of `second` after it, by a context tree or by LZMA."""
+    costs = ContextTree(undo_limit=0).surprise(first + second)
+    known, whole = (
         np.frombuffer(lzma.compress(text, lzma.FORMAT_RAW, filters=_LZMA), np.uint8)
-        for text in (given + data, given)
+        for text in (first, first + second)
     )
+    # The packed whole is sent, but for the start that it shares with the packed `first`.
     header = 6  # The first chunk's sizes always differ.
     differ = np.flatnonzero(whole[header : len(known)] != known[header : len(whole)])
     shared = int(differ[0]) if len(differ) else 0
-    return 8 * (len(whole) - shared) + len(natural(shared))
+    copied = 8 * len(known) + len(natural(0)), 8 * (len(whole) - shared) + len(natural(shared))
+    return (
+        min(costs[: len(first)].sum() + _ARITHMETIC_BITS, copied[0]),
+        min(costs[len(first) :].sum() + _ARITHMETIC_BITS, copied[1]),
+    )
 
 
 def _bytes(data: Any) -> bytes:

@@ -59,8 +59,10 @@ class PolynomialMDL(RegressorMixin, BaseEstimator):
         """Fit to `X` and `y`, each of shape (n_samples,) or (n_samples, 1)."""
         if self.criterion not in _CRITERIA:
             raise InputError(f"criterion must be 'mdl' or 'mml', not {self.criterion!r}.")
-        if self.max_degree < 0:
-            raise InputError(f"max_degree must be 0 or more, not {self.max_degree}.")
+        if not (isinstance(self.max_degree, int | np.integer) and self.max_degree >= 0):
+            raise InputError(f"max_degree must be a whole number from 0, not {self.max_degree!r}.")
+        if y is None:
+            raise InputError("PolynomialMDL requires y to be passed, but the target y is None.")
         x, values = _column(X, "X"), _column(y, "y")
         check_consistent_length(x, values)
         count = len(x)

@@ -34,7 +34,6 @@ def command(
         Print the result as JSON.
     """
     text = " ".join([typica.io.read_text(file) if file else "", *terms])
-    mixture = typica.induction.ProgramMixture(max_steps=max_steps, max_seconds=max_seconds).fit(
-        text
-    )
+    mixture = typica.induction.ProgramMixture(max_steps=max_steps, max_seconds=max_seconds)
+    mixture.fit(text)
     print(mixture.to_json(next, programs) if json else mixture.explain(next, programs))

@@ -18,10 +18,9 @@ LARGEST = 2**44
 """Floats hold such values exactly; what is found with them is then checked on Python integers."""
 
 _TABULATED = 1024
-_BATCH = 4096
+_BATCH = 1024
 _PARTNERS = 3000
 _MOST_BITS = 64
-_FEW = 8
 _RANDOM = np.random.default_rng(0)
 _KEYS, _DIRECTIONS = _RANDOM.integers(2**62, size=WINDOW), _RANDOM.normal(size=(WINDOW, 2))
 
@@ -48,6 +47,7 @@ class Bank:
         self._origins = np.empty((steps + len(leaves), 3), np.int32)
         self._bits = np.empty(steps + len(leaves))
         self._seen: set[int] = set()
+        self._hashed: dict[int, NDArray[np.int64]] = {}
         self._sorted: dict[int, Any] = {}
         self._shapes: dict[int, Floats] = {}
         self.steps, self.finished = 0, True
@@ -60,19 +60,18 @@ class Bank:
         self, language: Language, leaves: dict[Node, Floats], steps: int, deadline: float
     ) -> None:
         levels: dict[int, NDArray[np.intp]] = {}
+        prices = list(map(language.price, self._leaves))
         for bits in range(1, _MOST_BITS):
             start = len(self._seen)
             for place, leaf in enumerate(self._leaves):
-                if language.price(leaf) == bits:
-                    self._keep(leaves[leaf][None], np.array([[-1, place, 0]]), bits)
+                if prices[place] == bits:
+                    self._keep(leaves[leaf][None], -1, np.array([[place]]), bits)
             for kind, operator in enumerate(self._operators):
-                for parts in _arguments(
-                    operator, bits - len(language.words[operator.name]), levels
-                ):
-                    parts = [part[: steps - self.steps] for part in parts]
-                    values = _vector(operator)(*(self._values[part] for part in parts))
-                    kinds = np.full(len(values), kind)
-                    self._keep(values, np.column_stack([kinds, parts[0], parts[-1]]), bits)
+                rest = bits - len(language.words[operator.name])
+                for parts in _arguments(operator, rest, levels):
+                    parts = parts[:, : steps - self.steps]
+                    values = _vector(operator)(*self._values[parts])
+                    self._keep(values, kind, parts, bits)
                     self.steps += len(values)
                     self.finished = time.perf_counter() < deadline
                     if self.steps >= steps or not self.finished:
@@ -80,15 +79,16 @@ class Bank:
             if len(self._seen) > start:
                 levels[bits] = np.arange(start, len(self._seen))
 
-    def _keep(self, values: Floats, origins: NDArray[Any], bits: int) -> None:
+    def _keep(self, values: Floats, kind: int, parts: NDArray[np.intp], bits: int) -> None:
         usable = np.flatnonzero((np.abs(values) < LARGEST).all(axis=1))
         start, fresh, seen = len(self._seen), [], self._seen
         for place, key in zip(usable.tolist(), _keys(values[usable]).tolist(), strict=True):
             if key not in seen:
                 seen.add(key)
                 fresh.append(place)
-        self._values[start : len(seen)] = values[fresh]
-        self._origins[start : len(seen)], self._bits[start : len(seen)] = origins[fresh], bits
+        kept, new = np.array(fresh, np.intp), slice(start, len(seen))
+        self._values[new], self._bits[new] = values[kept], bits
+        self._origins[new, 0], self._origins[new, 1:] = kind, parts.T[kept]
 
     def term(self, place: int) -> Node:
         kind, *parts = self._origins[place].tolist()
@@ -97,20 +97,21 @@ class Bank:
         operator = self._operators[kind]
         return apply(operator.name, *map(self.term, parts[: operator.arity]))
 
-    def equal(self, target: Floats, most: int = _FEW) -> Iterator[Node]:
+    def equal(self, target: Floats, most: int) -> Iterator[Node]:
         """Yield the shortest formulas whose values start with `target`."""
-        keys, order = self._by_key(len(target))
-        key = _keys(target)
-        found = order[keys.searchsorted(key) : keys.searchsorted(key, "right")]
-        return map(self.term, np.sort(found)[:most])
+        return map(self.term, np.flatnonzero(self._keys(len(target)) == _keys(target))[:most])
 
     def pairs(self, target: Floats) -> Iterator[Node]:
         """Yield sums, differences, products and remainders, by meeting in the middle."""
-        keys, order = self._by_key(len(target))
-        if not len(keys):
+        if not len(self._values):
             return
+        keys, shortest = self._distinct(len(target))
         short = self._values[:_PARTNERS, : len(target)]
-        key, own, everyone = _keys(target), _keys(short), np.arange(len(short))
+        key, own, everyone = (
+            _keys(target),
+            self._keys(len(target))[:_PARTNERS],
+            np.arange(len(short)),
+        )
         with np.errstate(all="ignore"):
             quotients = target / short
         whole = np.flatnonzero((np.isfinite(quotients) & (quotients == np.floor(quotients))).all(1))
@@ -120,9 +121,10 @@ class Bank:
             ("-", own - key, everyone, True),
             ("*", _keys(quotients[whole]), whole, False),
         ]:
-            places = np.minimum(keys.searchsorted(wanted), len(keys) - 1)
+            places, rising = np.empty(len(wanted), np.intp), np.argsort(wanted)
+            places[rising] = keys[:-1].searchsorted(wanted[rising])  # Far quicker in order.
             met = keys[places] == wanted
-            left, right = order[places[met]], partners[met]
+            left, right = shortest[places[met]], partners[met]
             for i in np.argsort(self._bits[left] + self._bits[right], kind="stable")[:2]:
                 ordered = swapped or (name != "-" and left[i] > right[i])
                 pair = [self.term(left[i]), self.term(right[i])][:: -1 if ordered else 1]
@@ -143,11 +145,19 @@ class Bank:
         gaps = np.abs(self._shapes[length] - _shape(target[None]))
         return map(self.term, np.flatnonzero(gaps < 1e-10)[:3])
 
-    def _by_key(self, length: int) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    def _keys(self, length: int) -> NDArray[np.int64]:
+        if length not in self._hashed:
+            blocks = np.array_split(self._values[:, :length], 1 + len(self._values) // _BATCH)
+            self._hashed[length] = np.concatenate(list(map(_keys, blocks)))
+        return self._hashed[length]
+
+    def _distinct(self, length: int) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+        """Return the keys in rising order, each with its shortest formula."""
         if length not in self._sorted:
-            keys = _keys(self._values[:, :length])
-            order = np.argsort(keys, kind="stable")
-            self._sorted[length] = keys[order], order
+            order = np.argsort(self._keys(length))
+            keys = self._keys(length)[order]
+            starts = np.flatnonzero(np.append(True, keys[1:] != keys[:-1]))
+            self._sorted[length] = keys[starts], np.minimum.reduceat(order, starts)
         return self._sorted[length]
 
 
@@ -164,18 +174,24 @@ def _shape(rows: Floats) -> Floats:
         return np.where(np.abs(along) > 1e-6, np.arctan(across / along), np.nan)
 
 
-def _arguments(operator: Operator, bits: int, levels: dict[int, Any]) -> Iterator[list[Any]]:
-    """Yield, in batches, the places of all arguments whose lengths add up to `bits`."""
+def _arguments(operator: Operator, bits: int, levels: dict[int, Any]) -> Iterator[NDArray[np.intp]]:
+    """Yield the places of all arguments whose lengths add up to `bits`, as (arity, batch)."""
     if operator.arity == 1:
         places = levels.get(bits, ())
-        yield from ([places[i : i + _BATCH]] for i in range(0, len(places), _BATCH))
+        yield from (places[None, i : i + _BATCH] for i in range(0, len(places), _BATCH))
         return
+    waiting, count = [], 0
     for left_bits, left in levels.items():
         right = levels.get(bits - left_bits)
         if right is not None and not (operator.commutes and 2 * left_bits < bits):
             for start in range(0, len(left) * len(right), _BATCH):
                 pairs = np.arange(start, min(start + _BATCH, len(left) * len(right)))
-                yield [left[pairs // len(right)], right[pairs % len(right)]]
+                waiting.append([left[pairs // len(right)], right[pairs % len(right)]])
+                if (count := count + len(pairs)) >= _BATCH:
+                    yield np.concatenate(waiting, axis=1)
+                    waiting, count = [], 0
+    if waiting:
+        yield np.concatenate(waiting, axis=1)
 
 
 @cache

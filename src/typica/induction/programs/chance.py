@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from typica.induction.hypotheses import weigh
-from typica.induction.programs.codes import signed
+from typica.induction.programs.codes import signed_length
 
 _ORDERS = 3
 
@@ -54,5 +54,5 @@ class Chance:
             costs = [1, -math.log2((alike + 0.5) / (self._count + 1))]
         for before, value in zip(self._edge, self._differences(term), strict=True):
             width = value.bit_length()
-            costs += [len(signed(width - before.bit_length())) + width, len(signed(value))]
+            costs += [signed_length(width - before.bit_length()) + width, signed_length(value)]
         return [bits + cost for bits, cost in zip(self._bits, costs, strict=False)]

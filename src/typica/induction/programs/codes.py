@@ -2,7 +2,9 @@
 
 import heapq
 from collections.abc import Iterator, Mapping
-from itertools import islice
+
+from typica.base.errors import InputError
+from typica.base.wording import quoted
 
 
 def natural(value: int) -> str:
@@ -21,12 +23,28 @@ def signed(value: int) -> str:
     return natural(2 * value - 1 if value > 0 else -2 * value)
 
 
+def signed_length(value: int) -> int:
+    """Return `len(signed(value))` without writing the digits."""
+    digits = (2 * value if value > 0 else 1 - 2 * value).bit_length()
+    return digits + 2 * digits.bit_length() - 2
+
+
+def read_bit(bits: Iterator[str]) -> int:
+    bit = next(bits, None)
+    if bit not in ("0", "1"):
+        found = "end in the middle of a program" if bit is None else f"hold {quoted(bit)}"
+        raise InputError(f"The bits {found}. Give the 0s and 1s that `encode` returns.")
+    return int(bit)
+
+
 def read_natural(bits: Iterator[str]) -> int:
+    def number(digits: int) -> int:
+        return int("1" + "".join(str(read_bit(bits)) for _ in range(digits)), 2)
+
     zeros = 0
-    while next(bits) == "0":
+    while not read_bit(bits):
         zeros += 1
-    width = int("1" + "".join(islice(bits, zeros)), 2)
-    return int("1" + "".join(islice(bits, width - 1)), 2) - 1
+    return number(number(zeros) - 1) - 1
 
 
 def read_signed(bits: Iterator[str]) -> int:

@@ -15,6 +15,7 @@ UNDEFINED = (ArithmeticError, ValueError, StopIteration)
 """What a formula raises where it has no value."""
 
 _FUEL, _FUEL_A_TERM = 20_000, 200
+_MOST_DEPTH = 200
 
 
 class Node(NamedTuple):
@@ -126,21 +127,25 @@ class Language:
 
     def decode(self, bits: Iterable[str], term: bool = False) -> Node:
         """Read one program from the start of `bits`, and no bit more."""
-        bits, word = iter(bits), ""
-        names = {code: name for name, code in self._codes[term].items()}
+        return self._read(iter(bits), term, _MOST_DEPTH)
+
+    def _read(self, bits: Iterator[str], term: bool, room: int) -> Node:
+        if not room:
+            raise InputError(f"The program is nested past the limit of {_MOST_DEPTH} levels.")
+        names, word = {code: name for name, code in self._codes[term].items()}, ""
         while word not in names:
-            word += next(bits)
+            word += str(codes.read_bit(bits))
         token, numbers = self._tokens[names[word]], []
         for letter in token.numbers:
-            if letter == "*":
-                numbers += [codes.read_signed(bits) for _ in range(codes.read_natural(bits))]
-            elif letter == "B":
-                numbers += map(int, islice(bits, codes.read_natural(bits)))
+            read = codes.read_bit if letter in "bB" else codes.read_signed
+            if letter in "*B":
+                numbers += [read(bits) for _ in range(codes.read_natural(bits))]
             elif letter in "np":
                 numbers.append(codes.read_natural(bits) + (letter == "p"))
             else:
-                numbers.append(int(next(bits)) if letter == "b" else codes.read_signed(bits))
-        parts = [self.decode(bits, term or names[word] == "formula") for _ in range(token.arity)]
+                numbers.append(read(bits))
+        inner = term or names[word] == "formula"
+        parts = [self._read(bits, inner, room - 1) for _ in range(token.arity)]
         return Node(names[word], tuple(numbers), tuple(parts))
 
     def price(self, node: Node) -> float:
@@ -224,7 +229,7 @@ class Language:
                 start -= 1
         except UNDEFINED:
             pass
-        earned = sum(len(codes.signed(value)) for value in terms[start:])
+        earned = sum(map(codes.signed_length, terms[start:]))
         if start and (len(terms) - start < 2 or (start > 2 and earned < bits + 2)):
             return None
         return Node("formula", (first, *terms[:start]), (term,))

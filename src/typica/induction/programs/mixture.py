@@ -1,27 +1,24 @@
 """A computable version of Solomonoff's predictor."""
 
 import json
-import operator
-import re
 from collections import defaultdict
+from copy import copy
 from dataclasses import dataclass, field
-from decimal import Decimal
 from functools import cache
 from typing import Any, Self
 
 from typica.base.errors import InputError
-from typica.base.wording import percent, quoted, shortened
+from typica.base.wording import percent, shortened
 from typica.induction.hypotheses import weigh
 from typica.induction.programs.chance import Chance
 from typica.induction.programs.language import Language, Node
 from typica.induction.programs.operators import MOST_BITS
 from typica.induction.programs.search import Search
+from typica.induction.programs.terms import MOST_TERMS, parse_terms
 from typica.induction.programs.text import describe, digits
 
-MOST_TERMS = 100_000
 _MOST_STEPS = 20_000_000
 _MOST_PROGRAMS = 64
-_INTEGER = re.compile(r"[+-]?[0-9]+(?:\.0*)?")
 
 
 @dataclass(frozen=True)
@@ -132,7 +129,7 @@ class ProgramMixture:
                 f"{MOST_BITS:,} bits. Ask for fewer."
             )
         if max(weights.values(), default=0) <= self.random_posterior_:
-            chance, guesses = Chance(self.terms_, self._only_bits), []
+            chance, guesses = copy(self._chance), []
             for _ in range(n):
                 guesses.append(max(chance.likely(), key=chance.probability))
                 chance.add(guesses[-1])
@@ -143,6 +140,7 @@ class ProgramMixture:
 
     def to_json(self, n: int = 5, programs: int = 5) -> str:
         """Return what `explain` says as JSON. Terms are strings, which no reader rounds."""
+        self._require_fit()
         shortest = [
             {"text": p.text, "bits": p.bits, "posterior": p.posterior, "next": digits(p.next_term)}
             for p in self.programs_[: max(programs, 0)]
@@ -158,6 +156,7 @@ class ProgramMixture:
 
     def explain(self, n: int = 5, programs: int = 5) -> str:
         """Return the next `n` terms, the chances of the first, and the shortest programs."""
+        self._require_fit()
         following = ("" if self._only_bits else " ").join(map(digits, self.predict(n)))
         chances = [
             f"{shortened(digits(term), 30)} ({percent(chance)})"
@@ -198,35 +197,3 @@ class ProgramMixture:
 @cache
 def _standard() -> Language:
     return Language()
-
-
-def parse_terms(terms: Any) -> tuple[list[int], bool]:
-    """Return the terms as integers, and whether they were given as bits."""
-    if isinstance(terms, str):
-        words = re.findall(r"[^\s,;\[\](){}]+", re.sub(r"\.\.\.|…", " ", terms).replace("−", "-"))
-        only_bits = len(words) == 1 and len(words[0]) > 1 and set(words[0]) <= {"0", "1"}
-        items: list[Any] = list(words[0]) if only_bits else words
-    else:
-        items = terms.tolist() if hasattr(terms, "tolist") else list(terms)
-        only_bits = all(isinstance(item, bool) for item in items)
-    if not 0 < len(items) <= MOST_TERMS:
-        raise InputError(f"Give 1 to {MOST_TERMS:,} terms, as in 1 1 2 3 5 8, not {len(items):,}.")
-    return [_integer(item, place) for place, item in enumerate(items, 1)], only_bits
-
-
-def _integer(item: Any, place: int) -> int:
-    if isinstance(item, str) and _INTEGER.fullmatch(item):
-        value = int(Decimal(item)) if len(item) < MOST_BITS else 1 << MOST_BITS
-    elif isinstance(item, float) and item.is_integer() and abs(item) <= 2**53:
-        value = int(item)
-    else:
-        try:
-            value = int(operator.index(item))
-        except TypeError:
-            raise InputError(
-                f"Term {place}, {quoted(item)}, is not an exact integer. Give whole numbers, or "
-                "one string of 0 and 1."
-            ) from None
-    if value.bit_length() > MOST_BITS:
-        raise InputError(f"Term {place} is past the limit of {MOST_BITS:,} bits.")
-    return value

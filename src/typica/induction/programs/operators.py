@@ -146,7 +146,7 @@ OPERATORS = (
     Operator("max", 2, max, 0.2, np.maximum, commutes=True),
     Operator("xor", 2, operator.xor, 0.2, _on_integers(np.bitwise_xor), commutes=True),
     Operator("and", 2, operator.and_, 0.2, _on_integers(np.bitwise_and), commutes=True),
-    Operator("square", 1, lambda value: value * value, 2, np.square),
+    Operator("square", 1, lambda value: _power(value, 2), 2, np.square),
     Operator("abs", 1, abs, 0.3, np.abs),
     Operator("sign_of", 1, lambda value: 1 - 2 * (value % 2), 1, lambda v: 1 - 2 * (v % 2)),
     Operator("isqrt", 1, math.isqrt, 1, lambda values: np.floor(np.sqrt(values))),

@@ -1,7 +1,6 @@
 """The search for programs that print given terms, under a budget of steps and of time."""
 
 import time
-from collections.abc import Iterator
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -52,13 +51,18 @@ class Search:
         if program in self.found or program in self._refuted:
             return
         bits = self.language.price(program)
-        if bits < self._shortest + 40:
+        if bits < self._shortest + 40 and self._starts_right(program):
             printed = self.language.run(program, len(self.terms) + 1)
             if printed[:-1] == self.terms:
                 self.found[program] = bits, printed[-1]
                 self._shortest = min(self._shortest, bits)
                 return
         self._refuted.add(program)
+
+    def _starts_right(self, program: Node) -> bool:
+        """Spare a wrong program the run over a long sequence, which no deadline can stop."""
+        head = self.terms[: 2 * _SOLVED]
+        return len(head) == len(self.terms) or self.language.run(program, len(head)) == head
 
     def _proposals(self, terms: Terms) -> Proposals:
         language = self.language
@@ -137,7 +141,7 @@ class Search:
             self._solved[key] = sorted(programs, key=self.language.price)[:_KEPT_INNER]
         return self._solved[key]
 
-    def _inner(self, terms: Terms, depth: int, thorough: bool) -> Iterator[Node | None]:
+    def _inner(self, terms: Terms, depth: int, thorough: bool) -> Proposals:
         if depth:
             yield from self._best(terms, 0, thorough)
             yield from self._transformed(terms[:48], depth, top=False)

@@ -29,11 +29,8 @@ def _clauses(program: Node, name: str, names: Iterator[str]) -> Iterator[str]:
     if program.name == "formula":
         first, *start = program.numbers
         rule = f"{name}(n) = {_term(program.parts[0], name)[0]}"
-        yield (
-            f"{rule}, from n = {first}"
-            if not start
-            else (f"{rule}, from {name}({first}) on: {_listed(start)}")
-        )
+        begins = f"{name}({first}) on: {_listed(start)}" if start else f"n = {first}"
+        yield f"{rule}, from {begins}"
         return
     inner = [next(names) for _ in program.parts]
     yield f"{name} = " + _WORDS[program.name].format(*inner, k=_listed(program.numbers))
@@ -91,6 +88,6 @@ def _sum(parts: list[tuple[int, str]]) -> tuple[str, int]:
         if factor
     ]
     text = " ".join(texts) or "+ 0"
-    return (text[2:] if text[0] == "+" else "-" + text[2:]), 1 if len(texts) > 1 or text[
-        0
-    ] == "-" else 2
+    if text[0] == "-":
+        return "-" + text[2:], 1
+    return text[2:], 1 if len(texts) > 1 else 2
