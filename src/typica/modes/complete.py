@@ -48,7 +48,7 @@ def fit_complete(
     roots, total = np.sqrt(weights), float(spread @ weights)
     solver.roots = roots
 
-    fixed = int(wanted) if wanted is not None and wanted >= 1 else 0
+    fixed = int(wanted or 0)  # A share of the variance gives 0.
 
     def needed(variances: Floats) -> int:
         """How many modes to keep; more than are given if these do not settle it."""

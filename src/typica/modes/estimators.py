@@ -224,7 +224,7 @@ class FunctionalModes(_Modes):
         """Return each item of `X` as the modes see it, on the grid or at the times `at`."""
         axes, shape = self._places(at)
         functions = self._modes.at(axes)[: self.n_components_ + 1]
-        return self._shaped(functions[0] + self._scores(self._sample(X)) @ functions[1:], shape)
+        return self._shaped(functions[0] + self.transform(X) @ functions[1:], shape)
 
     def bands(
         self,

@@ -12,6 +12,7 @@ import polars as pl
 from typica.base.errors import InputError
 from typica.base.wording import counted, listed, quoted
 from typica.io.chunk import Chunk, is_made_up, match_names
+from typica.io.roles import name_words
 from typica.io.table import Table
 from typica.modes.curves import Floats
 
@@ -61,7 +62,7 @@ class Form:
 
 
 def words_of(name: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+", re.sub(r"([a-z])([A-Z])", r"\1 \2", name).lower())
+    return [word for word in name_words(name) if word not in ("", "#")]
 
 
 def time_column(names: Sequence[str]) -> str | None:
@@ -78,7 +79,9 @@ def header_runs(names: Sequence[str]) -> dict[tuple[str, str], dict[float, str]]
             hours = sum(float(part or 0) / 60**i for i, part in enumerate(clock.groups()))
             runs["", ":"][hours] = name
         elif (found := _PLACE.fullmatch(name)) and not is_made_up(name):
-            runs[found[1].lower(), found[3].lower()][float(found[2].replace(",", "."))] = name
+            position = float(found[2].replace(",", "."))
+            if abs(position) < 1e100:
+                runs[found[1].lower(), found[3].lower()][position] = name
     return dict(sorted(runs.items(), key=lambda run: -len(run[1])))
 
 
@@ -190,10 +193,14 @@ def _wide_by_header(runs: dict[tuple[str, str], dict[float, str]], width: int) -
 def _by_columns(table: Table, time: str, names: list[str]) -> Form | None:
     if len(names) < _FEWEST_COLUMN_CURVES or table.type_of(time) != "number":
         return None
-    steps, numeric = np.diff(table.numbers(time).values), _numeric(table, names)
+    steps, numeric = np.diff(_finite(table, time)), _numeric(table, names)
     if len(steps) < 3 or len(numeric) < _FEWEST_COLUMN_CURVES:
         return None
     return Form("columns", numeric, [""], time=time) if _one_way(steps) else None
+
+
+def _finite(table: Table, name: str) -> Floats:
+    return np.clip(table.numbers(name).values, -1e300, 1e300)
 
 
 def _one_way(steps: Floats) -> bool:
@@ -215,7 +222,7 @@ def _long(
         return None
     numeric = _numeric(table, [name for name in names if name != time])
     if time is None and id is not None and len(numeric) > 1:
-        steps = np.diff(table.numbers(numeric[0]).values)[_same_as_next(table.text(id))]
+        steps = np.diff(_finite(table, numeric[0]))[_same_as_next(table.text(id))]
         if _one_way(steps):
             time = numeric.pop(0)
     # Row numbers, as pandas and R save them.
@@ -240,7 +247,7 @@ def _id_column(table: Table, names: Sequence[str], guess: bool) -> str | None:
             if not words.isdisjoint(words_of(name)) and _repeats(table.text(name)):
                 return name
     for name in names[:2] if guess else ():
-        whole = table.type_of(name) != "number" or not (table.numbers(name).values % 1 > 0).any()
+        whole = table.type_of(name) != "number" or not (_finite(table, name) % 1 > 0).any()
         if whole and _repeats(table.text(name)) and _same_as_next(table.text(name)).mean() > 0.5:
             return name
     return None

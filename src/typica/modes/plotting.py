@@ -1,7 +1,7 @@
 """Pictures of the modes. Matplotlib is loaded only when one is drawn."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -20,7 +20,7 @@ _ABOVE, _BELOW = "#d9772b", "#3d87d6"
 @dataclass(frozen=True)
 class Labels:
     axis: str = ""
-    channels: Sequence[str] = field(default=("",))
+    channels: Sequence[str] = ("",)
     ticks: Sequence[str] = ()
     """Names for the places, where these are features."""
 
@@ -78,7 +78,7 @@ def thinned(count: int) -> np.ndarray:
 
 
 def _named(alpha: float) -> str:
-    return f"α = {alpha:+g}".replace("-", "−").replace("+0", "0" if not alpha else "+0")
+    return f"α = {alpha:+g}".replace("-", "−") if alpha else "α = 0"
 
 
 def _title(modes: Decomposition, k: int) -> str:

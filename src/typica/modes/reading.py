@@ -61,7 +61,8 @@ def read_curves(
             raise InputError("An array has no named columns. Leave out id, time, by and ignore.")
         names = [f"channel {i + 1}" for i in range(plain.curves.channels)]
         return Form("wide", [], names if len(names) > 1 else [""]), [plain]
-    parts = list(_whole_files(read_chunks(source, options) if chunks is None else chunks))
+    chunks = read_chunks(source, options) if chunks is None else chunks
+    parts = [joined_chunks(list(same_file)) for same_file in _by_file(chunks)]
     if not len(parts[0]):
         raise InputError(f"{parts[0].name}: it has no rows. Give a file with curves in it.")
     form = find_form(parts, id, time, by, ignore)
@@ -89,7 +90,7 @@ def read_like(source: Any, known: Form, options: ReadOptions | None = None) -> I
     # The reader knows an even run for a header, and whole-number values could pass for its names.
     even = known.positions is None or np.ptp(np.diff(known.positions)) == 0
     chunks = read_chunks(source, options, Wanted(() if known.layout != "long" and even else names))
-    for _, same_file in groupby(chunks, lambda chunk: chunk.file):
+    for same_file in _by_file(chunks):
         yield from _file_like(same_file, known)
 
 
@@ -146,9 +147,8 @@ def _plain(source: Any, channels: int | None = None) -> Sheaf | None:
     return Sheaf(curves, pl.Series(np.arange(len(curves))), faults=faults)
 
 
-def _whole_files(chunks: Iterable[Chunk]) -> Iterator[Chunk]:
-    for _, same_file in groupby(chunks, lambda chunk: chunk.file):
-        yield joined_chunks(list(same_file))
+def _by_file(chunks: Iterable[Chunk]) -> Iterator[Iterator[Chunk]]:
+    return (same_file for _, same_file in groupby(chunks, lambda chunk: chunk.file))
 
 
 def _read(chunk: Chunk, form: Form, before: int) -> Sheaf:
@@ -209,12 +209,12 @@ def _by_columns(chunk: Chunk, form: Form) -> Sheaf:
         for row, column, text in reversed(unreadable)
     }
     count = len(form.columns)
-    owners, times = np.arange(count).repeat(len(chunk)), np.tile(read_times(chunk, form), count)
+    owners, times = np.arange(count).repeat(len(chunk)), np.tile(_times(chunk, form), count)
     curves = Curves.from_points(owners, times, values.T.reshape(-1, 1), count)
     return Sheaf(curves, pl.Series(form.columns, dtype=pl.String), chunk.file, faults=faults)
 
 
-def read_times(chunk: Chunk, form: Form) -> Floats:
+def _times(chunk: Chunk, form: Form) -> Floats:
     assert form.time is not None
     if form.scale == "clock":
         parts = as_text(chunk.frame.get_column(form.time)).str.extract_groups(CLOCK).struct.unnest()
@@ -226,7 +226,7 @@ def read_times(chunk: Chunk, form: Form) -> Floats:
     return parse_numbers(chunk, form.time).values
 
 
-def read_ids(chunk: Chunk, form: Form) -> pl.Series:
+def _ids(chunk: Chunk, form: Form) -> pl.Series:
     if form.id is None:
         return pl.repeat(re.split(r"[\\/]", chunk.file or "0")[-1], len(chunk), eager=True)
     # A spreadsheet often names a curve on its first row only.
@@ -235,7 +235,7 @@ def read_ids(chunk: Chunk, form: Form) -> pl.Series:
 
 
 def _long(chunk: Chunk, form: Form) -> Sheaf:
-    ids = read_ids(chunk, form)
+    ids = _ids(chunk, form)
     firsts = ids.arg_unique().to_numpy()
     items = ids.gather(firsts)
     owners = ids.cast(pl.Enum(items)).to_physical().to_numpy().astype(np.intp)
@@ -248,7 +248,7 @@ def _long(chunk: Chunk, form: Form) -> Sheaf:
         counted_up = pl.DataFrame({"owner": owners}).select(pl.int_range(pl.len()).over("owner"))
         times = counted_up.to_series().to_numpy().astype(np.float64)
     else:
-        times = read_times(chunk, form)
+        times = _times(chunk, form)
         timeless = np.flatnonzero(~np.isfinite(times) & ~np.isnan(values).all(axis=1))
         troubles |= dict.fromkeys(timeless.tolist(), f"a value has no {shortened(form.time)}")
     troubles |= {row: f"a row {why}" for row, why in chunk.broken.items()}

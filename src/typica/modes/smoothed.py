@@ -34,7 +34,8 @@ def fit_smoothed(
     smoothing: float = 1.0,
 ) -> Decomposition:
     """Return modes that are orthonormal on the grid `axes`."""
-    least = int(wanted) if wanted is not None and wanted >= 1 else 1
+    fixed = int(wanted or 0)  # A share of the variance gives 0.
+    least = max(fixed, 1)
     lengths = np.asarray(sample.seen.sum(axis=1)) / channels
     if (lengths > 0).sum() < 3 or lengths.max() <= 1:
         raise InputError(
@@ -73,8 +74,7 @@ def fit_smoothed(
 
     variances = sizes[:rank] ** 2
     total = float(variances.sum())
-    fixed = wanted is not None and wanted >= 1
-    kept = least if fixed else min(count_explaining(variances, total, wanted or ENOUGH), rank)
+    kept = fixed or min(count_explaining(variances, total, wanted or ENOUGH), rank)
     noise, doubt = fit.noise * fit.spread**2, fit.doubts.sum(axis=0) * np.outer(units, units)
     return Decomposition(
         axes, weights, on_grid, variances, kept, total, noise, basis, coefficients, doubt
@@ -132,11 +132,11 @@ class _Fit:
         self.counts = by_channel(sample.seen)
         if not self.counts.all():
             raise InputError(f"Channel {self.counts.argmin() + 1} has no values. Leave it out.")
+        if not abs(sample.values).max() < 1e150:
+            raise InputError("Some values are infinite or too large to square. Mark gaps with NaN.")
         self.centre = by_channel(sample.values) / self.counts
         centred = sample.standardised(by_place(self.centre), by_place(np.ones(channels)))
         self.spread = np.sqrt(by_channel(centred * centred) / self.counts)
-        if not np.isfinite(self.spread).all():
-            raise InputError("Some values are infinite or too large to square. Mark gaps with NaN.")
         self.spread = np.maximum(self.spread, 1e-10 * np.abs(self.centre) + 1e-100)
         values = sample.standardised(by_place(self.centre), by_place(self.spread))
         self.squares = by_channel(values * values)

@@ -69,8 +69,8 @@ def _why_long(table: Table, examples: Examples) -> str | None:
         return None
     from typica.modes.reading import read_curves
 
-    said = {"id": examples.id, "time": examples.time, "by": examples.by, "ignore": examples.ignore}
-    form, sheaves = read_curves(None, chunks=table.parts, **said)  # type: ignore[arg-type]
+    said = examples.id, examples.time, examples.by, examples.ignore
+    form, sheaves = read_curves(None, None, *said, chunks=table.parts)
     if form.layout != "long" or form.id is None or form.time is None or form.unused:
         return None
     curves = Curves.joined([sheaf.curves for sheaf in sheaves])

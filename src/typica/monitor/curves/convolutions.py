@@ -45,7 +45,7 @@ class Convolutions:
         self.thresholds = np.empty(kernels.shape[:2], np.float32)
         for k in range(len(self.plan)):
             # Between two responses, so that no good curve's own lies exactly on the threshold.
-            responses = np.sort(self._responses(signals, k).reshape(count, -1))
+            responses = np.sort(self._responses(signals, k).swapaxes(0, 1).reshape(count, -1))
             picks = rng.integers(responses.shape[1] - 1, size=(count, 1)) + np.arange(2)
             self.thresholds[k] = np.take_along_axis(responses, picks, 1).mean(axis=1) + 1e-5
         return self
@@ -57,9 +57,10 @@ class Convolutions:
             block = features[start : start + _BLOCK]
             for k, thresholds in enumerate(self.thresholds):
                 responses = self._responses(signals, k)
-                above = (responses > thresholds[:, None, None]).view(np.uint8)
-                block[:, 0, k] = responses.max(axis=1).T
-                block[:, 1, k] = above.sum(axis=1, dtype=np.uint8).T / signals.shape[1]
+                above = responses > thresholds[:, None].repeat(len(block), axis=1)
+                block[:, 0, k] = responses.max(axis=0).T
+                block[:, 1, k] = above.view(np.uint8).sum(axis=0, dtype=np.uint8).T
+        features[:, 1] /= signals.shape[1]
         return features.reshape(len(values), -1)
 
     def _signals(self, values: Floats) -> Floats32:
@@ -74,7 +75,9 @@ class Convolutions:
         return np.ascontiguousarray(signals.T)
 
     def _responses(self, signals: Floats32, k: int) -> Floats32:
+        """Return (points, kernels, curves): NumPy reduces along the first axis far faster."""
         (signal, step), points = self.plan[k], signals.shape[1]
         taps = np.arange(points) + step * (np.arange(_TAPS)[:, None] - _TAPS // 2)
         windows = signals[signal].take(taps, axis=0, mode="clip")
-        return (self.kernels[k] @ windows.reshape(_TAPS, -1)).reshape(-1, *windows.shape[1:])
+        responses = self.kernels[k] @ windows.reshape(_TAPS, -1)
+        return responses.reshape(-1, *windows.shape[1:]).swapaxes(0, 1).copy()

@@ -18,7 +18,7 @@ from typica.monitor.curves.normal import CurvesNormal
 from typica.monitor.curves.reasons import explainer
 from typica.monitor.kind import Examples
 
-LEAST_CURVES = 5
+_LEAST_CURVES = 5
 
 
 def learn_curves(examples: Examples) -> CurvesNormal:
@@ -42,12 +42,12 @@ def learn_curves(examples: Examples) -> CurvesNormal:
         places = listed([fitter.place(row) for row in np.flatnonzero(empty)[:4]], 3)
         notes.append(f"Left out {counted(empty.sum(), 'curve')} with no values: {places}.")
     rows = np.flatnonzero(~empty)
-    where = listed([sheaf.file for sheaf in sheaves if sheaf.file], 2) or "The examples"
-    if len(rows) < LEAST_CURVES or curves.lengths().max() < 3:
+    where = fitter.where
+    if len(rows) < _LEAST_CURVES or curves.lengths().max() < 3:
         raise InputError(
             f"{where}: found {counted(len(rows), 'curve')} of up to "
             f"{counted(curves.lengths().max(initial=0), 'point')}, and learning needs at least "
-            f"{LEAST_CURVES} curves of 3. Give more, or name the curves' column with --id."
+            f"{_LEAST_CURVES} curves of 3. Give more, or name the curves' column with --id."
         )
     if np.nanmax(np.abs(curves.values)) > 1e100:
         raise InputError(f"{where}: some values are beyond 1e100. Mark gaps with empty cells.")
@@ -60,7 +60,7 @@ def learn_curves(examples: Examples) -> CurvesNormal:
         for key in dict.fromkeys(keys[rows]):
             members = rows[keys[rows] == key]
             shown = quoted(names[int(members[0])] or "")
-            if len(members) < LEAST_CURVES:
+            if len(members) < _LEAST_CURVES:
                 small[key] = shown
             else:
                 judge_of_key[key] = len(judges)
@@ -72,7 +72,7 @@ def learn_curves(examples: Examples) -> CurvesNormal:
         labels.append("")
     if small:
         notes.append(
-            f"With fewer than {LEAST_CURVES} good curves of its own, {shortened(form.by or '')} "
+            f"With fewer than {_LEAST_CURVES} good curves of its own, {shortened(form.by or '')} "
             f"{listed(list(small.values()))} is judged against all groups together."
         )
     if fitter.copies:
@@ -99,6 +99,7 @@ class _Fitter:
     def __init__(self, form: Form, sheaves: list[Sheaf], examples: Examples) -> None:
         self.form, self.sheaves, self.examples = form, sheaves, examples
         self.curves = Curves.joined([sheaf.curves for sheaf in sheaves])
+        self.where = listed([sheaf.file for sheaf in sheaves if sheaf.file], 2) or "The examples"
         self.suspects: dict[int, tuple[float, str]] = {}
         self.copies: set[int] = set()
 
@@ -112,10 +113,13 @@ class _Fitter:
     def fit(self, rows: Positions) -> Judge:
         seed = self.examples.seed
         rows = np.random.default_rng(seed).permutation(self._without_copies(rows))
-        judge, held_out = fit_judge(self.curves.take(rows), seed)
+        try:
+            judge, held_out = fit_judge(self.curves.take(rows), seed)
+        except InputError as error:
+            raise InputError(f"{self.where}: {error}") from None
         fence = 2 * (np.quantile(held_out, 0.9) + math.log(len(rows))) + 4
         odd = held_out > fence
-        if not odd.any() or (~odd).sum() < LEAST_CURVES:
+        if not odd.any() or (~odd).sum() < _LEAST_CURVES:
             return judge
         # A suspect can only be explained by a judge that has not seen it.
         rest = rows[~odd] if self.examples.drop_suspects else rows[~odd][:300]
@@ -136,7 +140,7 @@ class _Fitter:
         stray, firsts = 4 * np.median(list(counts.values())), np.unique(keys, return_index=True)[1]
         kept = np.array([counts[key] > stray for key in keys])
         kept[firsts] = True
-        if len(counts) < LEAST_CURVES:
+        if len(counts) < _LEAST_CURVES:
             return rows
         self.copies.update(rows[~kept].tolist())
         return rows[kept]

@@ -17,7 +17,7 @@ from typica.monitor.curves.judges import blocks
 from typica.monitor.curves.normal import CurvesNormal
 from typica.monitor.curves.pictures import Odd, draw_odd, draw_together
 from typica.monitor.curves.reasons import Reason, explainer
-from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside
+from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside, repeated, sparse
 from typica.report.blocks import Block, Section, Text
 
 if TYPE_CHECKING:
@@ -74,20 +74,19 @@ class CurvesInspection(Inspection):
                 ranked = sorted(self.strangest.items(), key=lambda pair: pair[1].rank)
                 self.strangest = dict(ranked[:_MOST_DRAWN])
 
-        def sparse(texts: list[str]) -> pl.Series:
-            blank = pl.repeat(None, count, dtype=pl.String, eager=True)
-            return blank.scatter(list(reasons), texts) if texts else blank
-
-        lines = pl.repeat(None, count, dtype=pl.Int64, eager=True)
         return pl.DataFrame(
             {
                 "item": sheaf.items,
-                "file": pl.repeat(sheaf.file, count, dtype=pl.String, eager=True),
-                "line": lines if sheaf.lines is None else sheaf.lines,
+                "file": repeated(sheaf.file, count),
+                "line": repeated(None, count, pl.Int64) if sheaf.lines is None else sheaf.lines,
                 "p_value": p_values,
                 "strangeness": strangeness,
-                "reason": sparse([reason.text for reason in reasons.values()]),
-                DRIVER: sparse([reason.driver for reason in reasons.values()]),
+                "reason": sparse(
+                    count, list(reasons), [reason.text for reason in reasons.values()]
+                ),
+                DRIVER: sparse(
+                    count, list(reasons), [reason.driver for reason in reasons.values()]
+                ),
                 _SERIAL: np.arange(count) + before,
             }
         )

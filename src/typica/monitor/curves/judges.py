@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from typica.base.progress import report_progress
 from typica.calibration import Calibration, folds
 from typica.modes.curves import Curves, Floats, Positions
 from typica.modes.decomposition import Decomposition
@@ -17,6 +16,9 @@ from typica.monitor.curves.convolutions import Convolutions
 from typica.monitor.curves.views import LEAST_SPREADS, POINTWISE, TOLERATED, Views
 
 Model = TypeVar("Model")
+
+USUAL = [0.01, 0.99]
+"""The quantiles of the good curves that are called usual."""
 
 _MOST_KEPT = 2000
 _MOST_KEPT_CELLS = 2_000_000
@@ -127,7 +129,7 @@ def fit_judge(curves: Curves, seed: int) -> tuple[Judge, Floats]:
     # With few good curves, the largest of many pointwise errors is mostly estimation noise.
     damping = 1 + POINTWISE * 15 / len(curves)
     combiner, held_out = Combiner.learn(measures, LEAST_SPREADS, damping)
-    durations = np.quantile(placed.durations, [0.01, 0.99], method="nearest")
+    durations = np.quantile(placed.durations, USUAL, method="nearest")
     calibration = Calibration(held_out, _LEAST_TAIL)
     return DenseJudge(alignment, convolutions, views, durations, combiner, calibration), held_out
 
@@ -139,12 +141,11 @@ def _cross_fitted(
     most: int,
 ) -> tuple[Model, Floats]:
     """Return a fit to at most `most` items, and each item's measures from a fit without it."""
-    masks, parts = list(folds(count)), []
-    for done, held in enumerate(masks):
-        report_progress("Calibrating", done, len(masks))
-        parts.append(measure(fit(np.flatnonzero(~held)[:most]), np.flatnonzero(held)))
-    order = np.concatenate([np.flatnonzero(held) for held in masks])
-    return fit(np.arange(min(count, most))), np.vstack(parts)[order.argsort()]
+    order, parts = [], []
+    for held in folds(count, "Calibrating"):
+        order.append(np.flatnonzero(held))
+        parts.append(measure(fit(np.flatnonzero(~held)[:most]), order[-1]))
+    return fit(np.arange(min(count, most))), np.vstack(parts)[np.concatenate(order).argsort()]
 
 
 def _measured(

@@ -59,7 +59,8 @@ def draw_together(judge: Judge, band: Band, form: Form, odd: Sequence[Odd], labe
     """Draw the band, with the `odd` curves over it."""
     from typica.report.charts import ALARM
 
-    channels, dense = min(len(form.channels), _MOST_CHANNELS), isinstance(judge, DenseJudge)
+    channels = min(len(form.channels), _MOST_CHANNELS)
+    dense = isinstance(judge, DenseJudge)
     with report.chart(8, 0.8 + 2 * channels) as figure:
         for channel, axes in enumerate(figure.subplots(channels, squeeze=False)[:, 0]):
             _draw_band(axes, _grid(judge), band, aligned_form(judge, form), channel)

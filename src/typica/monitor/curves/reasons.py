@@ -9,11 +9,8 @@ from typica.modes.curves import Curves, Floats
 from typica.modes.forms import Form
 from typica.modes.page import position
 from typica.modes.sample import Sample
-from typica.monitor.curves.judges import DenseJudge, Judge, SparseJudge
+from typica.monitor.curves.judges import USUAL, DenseJudge, Judge, SparseJudge
 from typica.monitor.curves.views import NAMES, quantiles
-
-USUAL = [0.01, 0.99]
-"""The quantiles of the good curves that are called usual."""
 
 _ALIKE = 5
 _CLEAR = 3.0  # Standard deviations.
@@ -48,11 +45,9 @@ def usual_band(judge: Judge) -> Band:
 
 
 def explainer(judge: Judge, form: Form) -> "DenseExplainer | SparseExplainer":
-    return (
-        DenseExplainer(judge, form)
-        if isinstance(judge, DenseJudge)
-        else SparseExplainer(judge, form)
-    )
+    if isinstance(judge, DenseJudge):
+        return DenseExplainer(judge, form)
+    return SparseExplainer(judge, form)
 
 
 class _Explainer:
@@ -95,15 +90,16 @@ class DenseExplainer(_Explainer):
         self.judge, views = judge, judge.views
         self.shape = views.centre.shape
         sample = views.good[:200]
+        restored = views.restored(sample)
         self.lengths = (views.good**2).sum(axis=1) / 2
         left = (sample - self._alike(sample, skip=1)).reshape(-1, *self.shape)
         spread = np.sqrt((left**2).mean(axis=0))
         self.spread = np.maximum(spread, 0.5 * spread.mean(axis=0) + 1e-3)
         self.window = max(self.shape[0] // 12, 3)
-        jitters = self._jitter(sample.reshape(-1, *self.shape) * views.scale + views.centre)
+        jitters = self._jitter(restored)
         self.most_jitter = jitters.max(axis=0) + 0.05 * jitters.mean(axis=(0, 1)) + 1e-300
-        steps = np.diff(views.restored(sample), axis=1)
-        self.ranges = np.quantile(np.ptp(views.restored(sample), axis=1), USUAL, axis=0)
+        steps = np.diff(restored, axis=1)
+        self.ranges = np.quantile(np.ptp(restored, axis=1), USUAL, axis=0)
         self.moving = (np.abs(steps) > 1e-5 * views.scale).mean(axis=0) > 0.9
 
     def explain(self, curves: Curves, measures: Floats) -> list[Reason]:
@@ -114,17 +110,11 @@ class DenseExplainer(_Explainer):
         reasons = []
         for i, scores in enumerate(self.judge.combiner.standardised(measures)):
             own, values = curves.curve(i), placed.values[i]
-            times, by_view = (
-                self.judge.alignment.own_times(own[0]),
-                dict(zip(NAMES, scores, strict=True)),
-            )
-            cover = max(by_view["duration"], by_view["missing"])
+            times = self.judge.alignment.own_times(own[0])
+            by_view = dict(zip(NAMES, scores, strict=True))
+            incomplete = max(by_view["duration"], by_view["missing"]) > min(scores.max() - 0.5, 4)
             reasons.append(
-                (
-                    self._incomplete(times, *own, by_view)
-                    if cover > min(scores.max() - 0.5, 4)
-                    else None
-                )
+                (self._incomplete(times, *own, by_view) if incomplete else None)
                 or self._stuck(times, values)
                 or self._flat(values)
                 or self._rough(times, values, apart[i] * self.spread * views.scale)
@@ -150,11 +140,9 @@ class DenseExplainer(_Explainer):
             how = "too long" if lasts > most else "too short"
             usual = number(least) if least == most else f"{number(least)} to {number(most)}"
             return Reason(f"{how}: it spans {number(lasts)}, where {usual} is usual", how)
-        return (
-            self._reason("no values", times, slice(first, last + 1), channel)
-            if last >= first
-            else None
-        )
+        if last < first:
+            return None
+        return self._reason("no values", times, slice(first, last + 1), channel)
 
     def _stuck(self, times: Floats, values: Floats) -> Reason | None:
         still = (np.diff(values, axis=0) == 0) & self.moving
@@ -280,6 +268,7 @@ def best_run(gains: Floats) -> slice:
 
 def _strongest(scores: Floats, least: float) -> tuple[slice, int, int]:
     """Return the run, channel and sign with the most evidence; higher peaks set a higher bar."""
+    scores = np.clip(scores, -1e30, 1e30)
     sizes = np.abs(scores)
     bar = min(max(least, 0.25 * sizes.max()), 0.8 * sizes.max())
     found = []

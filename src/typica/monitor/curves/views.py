@@ -27,12 +27,12 @@ class Ridge:
     @classmethod
     def learn(cls, centred: Floats32, share: float) -> "Ridge":
         """The ridge is `share` of the mean variance."""
-        rows, width = centred.astype(np.float64), centred.shape[1]
-        ridge = share * np.vdot(rows, rows) / width + 1e-12
-        if len(rows) > width:  # A square matrix with the same covariance is less work.
-            rows = np.linalg.cholesky(rows.T @ rows + 1e-6 * ridge * np.eye(width)).T
-        root = np.linalg.cholesky(rows @ rows.T + ridge * np.eye(len(rows)))
-        return cls((np.linalg.inv(root) @ rows).astype(np.float32))
+        rows, width = centred, centred.shape[1]
+        ridge = share * float(_squares(rows).sum()) / width + 1e-12
+        if len(rows) > 1.2 * width:  # A square matrix with the same covariance is less work.
+            exact = rows.astype(np.float64)
+            rows = _root(exact.T @ exact, 1e-6 * ridge).T
+        return cls(_divided(_root(rows @ rows.T, ridge), rows))
 
     def distances(self, centred: Floats32) -> Floats32:
         explained = centred @ self.factor.T
@@ -76,9 +76,8 @@ class Views:
         spread = np.maximum(spread, 0.1 * np.median(spread) + 1e-3)
         shapes = Ridge.learn((features - feature_centre) / spread, 0.5)
         duration = float(np.median(placed.durations))
-        points = Ridge.learn(
-            good, 0.3 + 30 / len(good)
-        )  # Fewer curves, less trust in their covariance.
+        # Fewer curves, less trust in their covariance.
+        points = Ridge.learn(good, 0.3 + 30 / len(good))
         return cls(centre, scale, good, band, points, feature_centre, spread, shapes, duration)
 
     def measures(self, placed: Placed, features: Floats32) -> Floats:
@@ -86,7 +85,7 @@ class Views:
         flat = self.flat(placed.values)
         sizes = np.column_stack(
             [
-                np.sqrt(_squares(flat - self.good[self.nearest(flat)]) / flat.shape[1]),
+                np.sqrt(_squares(flat - self.good[self._nearest(flat)]) / flat.shape[1]),
                 self.shapes.distances((features - self.feature_centre) / self.feature_scale),
                 np.abs(self.beyond_band(flat)).max(axis=1),
                 np.abs(self.points.surprises(flat)).max(axis=1),
@@ -103,8 +102,10 @@ class Views:
     def restored(self, flat: Floats32) -> Floats:
         return flat.reshape(*flat.shape[:-1], *self.centre.shape) * self.scale + self.centre
 
-    def nearest(self, flat: Floats32) -> Positions:
-        return (flat @ self.good.T - _squares(self.good) / 2).argmax(axis=1)
+    def _nearest(self, flat: Floats32) -> Positions:
+        closeness = flat @ self.good.T
+        closeness -= _squares(self.good) / 2
+        return closeness.argmax(axis=1)
 
     def beyond_band(self, flat: Floats32) -> Floats32:
         """Return the signed distance from the median, in the usual reach on that side."""
@@ -118,6 +119,21 @@ def quantiles(rows: Floats32, shares: list[float]) -> Floats32:
     ranks = np.array(shares) * (len(rows) - 1)
     below, above = ordered[:, np.floor(ranks).astype(int)], ordered[:, np.ceil(ranks).astype(int)]
     return (below + (above - below) * (ranks % 1).astype(np.float32)).T
+
+
+def _root(square: np.ndarray, ridge: float) -> Floats32:
+    np.fill_diagonal(square, square.diagonal() + ridge)
+    return np.linalg.cholesky(square).astype(np.float32, copy=False)
+
+
+def _divided(lower: Floats32, rows: Floats32) -> Floats32:
+    """Solve a triangular system by blocks. NumPy has no such solver, and SciPy is slow to load."""
+    solved = np.empty(rows.shape, np.float32)
+    for start in range(0, len(rows), 48):
+        own = slice(start, start + 48)
+        rest = rows[own] - lower[own, :start] @ solved[:start]
+        solved[own] = np.linalg.inv(lower[own, own]) @ rest
+    return solved
 
 
 def _squares(rows: Floats32) -> Floats32:
