@@ -67,3 +67,12 @@ def test_the_blend_matches_a_general_optimiser():
     )
     assert distance[0] == pytest.approx(np.sqrt(best.fun), rel=1e-4)
     np.testing.assert_allclose(blend[0], best.x @ points, atol=1e-2)
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_signal_that_has_died_away_to_almost_nothing_is_learned():
+    rng = np.random.default_rng(0)
+    dying = rng.permutation(np.r_[np.zeros(190), np.full(5, 1e-320), np.full(5, 7.0)])
+    detector = AutoDetector().fit(np.column_stack([dying, rng.normal(size=200)]))
+    assert detector.predict([[0, 0], [0, 9]]).tolist() == [1, -1]
+    assert np.isfinite(detector.score_samples([[1e9, 0]])).all()

@@ -71,6 +71,23 @@ def test_scores_keep_their_order_far_from_the_origin(detector):
     assert np.corrcoef(near, far)[0, 1] > 0.98
 
 
+@pytest.mark.parametrize("machine", [oneclass.SVDD, oneclass.OneClassSVM])
+def test_a_row_that_overflows_a_polynomial_is_flagged(machine):
+    model = machine(kernel="poly").fit(np.random.default_rng(0).normal(size=(100, 2)))
+    assert model.predict([[1e200, 0], [3, -1e150]]).tolist() == [-1, -1]
+    assert (model.p_values([[1e200, 0]]) < 0.01).all()
+
+
+def test_a_good_value_too_large_to_square_is_named():
+    with pytest.raises(ValueError, match=r"Row 2 holds -1e\+308 in column 1"):
+        oneclass.KMeans().fit([[0, 1], [1, 1], [2, -1e308], [3, 1]])
+
+
+def test_a_pu_classifier_says_why_no_model_file_holds_it(tmp_path):
+    with pytest.raises(TypeError, match="a PUClassifier, since it wraps"):
+        storage.save(oneclass.PUClassifier(), tmp_path / "m")
+
+
 @pytest.mark.parametrize(
     ("detector", "words"),
     [
@@ -82,6 +99,8 @@ def test_scores_keep_their_order_far_from_the_origin(detector):
         (oneclass.Parzen(0), "bandwidth must be"),
         (oneclass.SOM(5), "a pair"),
         (oneclass.KMeans(false_alarms=5), "between 0 and 1"),
+        (oneclass.AutoDetector(categorical_features=["site"]), "positions below 5"),
+        (oneclass.DriftDetector(categorical_features=[7]), "positions below 5"),
         (oneclass.Typicality(nominal=["size"]), "no column 'size'"),
     ],
 )

@@ -73,6 +73,12 @@ def test_counts_match_scipy():
     assert model.predict([[-1, 5]])[0] == -1
 
 
+def test_a_count_scores_alike_beside_fractions_and_large_counts():
+    model = Poisson().fit(np.random.default_rng(0).poisson(4, (200, 2)))
+    for other in [0.5, 1], [1e6, 1]:
+        assert model.score_samples([[3, 9], other])[0] == model.score_samples([[3, 9]])[0]
+
+
 def test_grubbs_meets_the_published_critical_value():
     # With 10 values, the two-sided 5% point is 2.290.
     base = np.linspace(-1, 1, 9)

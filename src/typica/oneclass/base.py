@@ -1,9 +1,9 @@
 """Fitting, the threshold and `predict`, shared by every detector."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from numbers import Integral
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -15,6 +15,8 @@ from typica.calibration import Calibration, check_rate, folds
 from typica.calibration.tail import Floats
 from typica.oneclass.guarded.fitting import row_hashes
 
+_BLOCK_CELLS = 16_000
+_LARGEST = 1e150  # Squares of good values stay finite.
 _LEAST_HELD_OUT = 2000
 _TAIL_ROWS = 20  # Held-out rows wanted beyond the threshold.
 
@@ -34,6 +36,12 @@ class OneClassDetector(OutlierMixin, BaseEstimator):
         `y` is ignored, except by detectors that take counter-examples: there -1 marks one.
         """
         rows = self._rows(X, reset=True)
+        if max(rows.max(), -rows.min()) > _LARGEST:
+            row, column = np.unravel_index(np.abs(rows).argmax(), rows.shape)
+            raise ValueError(
+                f"Row {row} holds {rows[row, column]:g} in column {column}, past the limit of "
+                f"{_LARGEST:g}. Drop the row, or scale the column."
+            )
         if self._takes_counter_examples:
             rows, self.counter_examples_ = _split_counter_examples(rows, y, self._least_rows)
         rate = 1.0 if self.false_alarms is None else check_rate(self.false_alarms)
@@ -76,6 +84,12 @@ class OneClassDetector(OutlierMixin, BaseEstimator):
 
     def _rows(self, X: ArrayLike, *, reset: bool) -> Floats:
         least = self._least_rows if reset else 1
+        # scikit-learn's checks take as long as scoring a hundred rows, and clean arrays need none.
+        if _is_clean(X) and len(X) >= least and not hasattr(self, "feature_names_in_"):
+            if reset:
+                self.n_features_in_ = X.shape[1]
+            if X.shape[1] == self.n_features_in_:
+                return X
         return validate_data(
             self, X, reset=reset, dtype=np.float64, order="C", ensure_min_samples=least
         )
@@ -93,12 +107,12 @@ class OneClassDetector(OutlierMixin, BaseEstimator):
 
     def _held_out(self, rows: Floats, wanted: int) -> Floats:
         """Return the strangeness that at least `wanted` rows would have if new; NaN for the rest."""
-        order = np.random.default_rng(0).permutation(len(rows))
+        order = some_of(len(rows), len(rows))
         strangeness, done = np.full(len(rows), np.nan), 0
         for held in folds(len(rows)):
             twin = copy.copy(self)
-            twin._relearn(rows[order[~held]])
-            strangeness[order[held]] = twin._strangeness(rows[order[held]])
+            twin._relearn(rows.take(order[~held], axis=0))
+            strangeness[order[held]] = twin._strangeness(rows.take(order[held], axis=0))
             if (done := done + held.sum()) >= wanted:
                 break
         return strangeness
@@ -114,8 +128,10 @@ class OneClassDetector(OutlierMixin, BaseEstimator):
     def _remember(self, rows: Floats, held_out: Floats) -> None:
         """Keep the held-out scores of the training rows that the model would flatter."""
         kept = (held_out > -self.offset_) & self._bends_to_odd_rows | self._vouches_for_itself()
-        self.hashes_, first = np.unique(row_hashes(rows[kept]), return_index=True)
-        self.held_out_ = held_out[kept][first]
+        self.hashes_, self.held_out_ = np.empty(0, np.uint64), np.empty(0)
+        if kept.any():
+            self.hashes_, first = np.unique(row_hashes(rows[kept]), return_index=True)
+            self.held_out_ = held_out[kept][first]
 
     def _calibrate(self, calibration: Calibration) -> None:
         self.calibration_ = calibration
@@ -131,14 +147,25 @@ def seed_of(random_state: Any) -> int:
 def category_mask(marked: Sequence[int] | None, width: int) -> NDArray[np.bool_]:
     """Return the mask of columns that are given by position or as a mask."""
     mask = np.zeros(width, bool)
-    if marked is not None:
-        mask[list(marked)] = True
+    try:
+        mask[[] if marked is None else list(marked)] = True
+    except (IndexError, TypeError):
+        raise ValueError(
+            f"categorical_features must list positions below {width}, or be a mask of that "
+            f"length, not {marked!r}."
+        ) from None
     return mask
 
 
 def some_of(count: int, wanted: int) -> NDArray[np.intp]:
     """Return `wanted` of `count` positions, or all: always the same, but in no pattern."""
     return np.random.default_rng(0).permutation(count)[:wanted]
+
+
+def in_blocks(work: Callable[[Floats], Floats], rows: Floats) -> Floats:
+    """Join what `work` gives for runs of rows so short that its scratch arrays stay in the cache."""
+    step = max(256, _BLOCK_CELLS // rows.shape[1])
+    return np.concatenate([work(rows[i : i + step]) for i in range(0, len(rows), step)], axis=-1)
 
 
 def spread_over(count: int, positions: NDArray[np.intp], values: Floats) -> Floats:
@@ -157,6 +184,12 @@ def demand(holds: Any, name: str, value: object, wanted: str) -> None:
 def demand_count(name: str, value: Any) -> int:
     demand(isinstance(value, Integral) and int(value) > 0, name, value, "a whole number from 1")
     return int(value)
+
+
+def _is_clean(X: object) -> TypeGuard[Floats]:
+    if type(X) is not np.ndarray or X.dtype != np.float64 or X.ndim != 2:
+        return False
+    return bool(X.size and X.flags.c_contiguous and np.isfinite(X).all())
 
 
 def _split_counter_examples(rows: Floats, y: ArrayLike | None, least: int) -> tuple[Floats, Floats]:

@@ -46,7 +46,8 @@ class PrototypeDetector(OneClassDetector):
         return self._distances(rows, self.cluster_centers_)
 
     def _distances(self, rows: Floats, prototypes: Floats) -> Floats:
-        offsets = rows - prototypes[self._tiles(rows).closest(prototypes)[1]]
+        offsets = prototypes.take(self._tiles(rows).closest(prototypes)[1], axis=0)
+        offsets -= rows
         return np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
 
     def _tiles(self, rows: Floats) -> Tiles:
@@ -76,14 +77,14 @@ def lloyd(
         earlier, error = error, float(squared.sum())
         if steps == most_steps or earlier - error <= tolerance * error:
             return centers, winners, error * tiles.unit**2, steps
-        sums, counts = totals(rows, winners, len(centers))
+        sums, counts = _totals(rows, winners, len(centers))
         centers, steps = sums / np.maximum(counts, 1)[:, None], steps + 1
         if (empty := counts == 0).any():
             centers[empty] = rows[np.argsort(-squared)[: empty.sum()]]
 
 
 @kernel
-def totals(rows: Floats, winners: NDArray[np.int32], count: int) -> tuple[Floats, Floats]:
+def _totals(rows: Floats, winners: NDArray[np.int32], count: int) -> tuple[Floats, Floats]:
     """Return the sum and the number of the rows that each prototype has won."""
     sums, counts = np.zeros((count, rows.shape[1])), np.zeros(count)
     for row in range(len(rows)):
@@ -94,28 +95,45 @@ def totals(rows: Floats, winners: NDArray[np.int32], count: int) -> tuple[Floats
     return sums, counts
 
 
+@kernel(fastmath={"contract"}, forceinline=True)
+def squared_to(point: Floats, columns: Floats, squared: Floats) -> None:
+    """Measure one point against many, which lie column by column, in float64."""
+    for j in range(len(squared)):
+        squared[j] = 0
+    whole = len(columns) // 4 * 4
+    for c in range(0, whole, 4):  # Four at a time spares loads and stores.
+        p0, p1, p2, p3 = point[c], point[c + 1], point[c + 2], point[c + 3]
+        for j in range(len(squared)):
+            d0, d1 = columns[c, j] - p0, columns[c + 1, j] - p1
+            d2, d3 = columns[c + 2, j] - p2, columns[c + 3, j] - p3
+            squared[j] = squared[j] + d0 * d0 + d1 * d1 + d2 * d2 + d3 * d3
+    for c in range(whole, len(columns)):
+        value = point[c]
+        for j in range(len(squared)):
+            squared[j] += (columns[c, j] - value) ** 2
+
+
 @kernel(fastmath={"contract", "reassoc"})
 def pick_rows(columns: Floats, lots: Floats, farthest: bool) -> NDArray[np.intp]:
     """Pick a row for each lot: the farthest from those picked, or a far one by chance."""
     count = columns.shape[1]
     picked, nearest = np.empty(len(lots), np.intp), np.full(count, np.inf)
-    squared, pick = np.empty(count), int(lots[0] * count)
+    squared, point, pick = np.empty(count), np.empty(len(columns)), int(lots[0] * count)
     for turn in range(len(lots)):
         picked[turn] = pick
-        for row in range(count):
-            squared[row] = 0
         for c in range(len(columns)):
-            own = columns[c, pick]
-            for row in range(count):
-                squared[row] += (columns[c, row] - own) ** 2
+            point[c] = columns[c, pick]
+        squared_to(point, columns, squared)
         total = 0.0
         for row in range(count):
             nearest[row] = min(nearest[row], squared[row])
             total += nearest[row]
         left, pick = total * lots[(turn + 1) % len(lots)], 0
         if farthest:
+            reach = nearest[0]
             for row in range(count):
-                pick = row if nearest[row] > nearest[pick] else pick
+                if nearest[row] > reach:
+                    pick, reach = row, nearest[row]
         else:
             while pick < count - 1 and left >= nearest[pick]:
                 left -= nearest[pick]

@@ -10,7 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from typica.base.kernel import in_threads, kernel
+from typica.base.kernel import aligned, in_threads, kernel
 from typica.base.neighbors import Floats32
 from typica.calibration.tail import Floats
 
@@ -28,11 +28,11 @@ class Tiles:
     """`rows`, measured from `origin` in steps of `unit`."""
 
     def __init__(self, rows: Floats, origin: Floats, unit: float, n_jobs: int | None = -1) -> None:
-        self.count, self.origin, self.unit, self.n_jobs = len(rows), origin, unit, n_jobs
+        self.count, self.origin, self.unit, self.n_jobs = len(rows), _plain(origin), unit, n_jobs
         self.width = -(-rows.shape[1] // 4) * 4
-        flat = _aligned(-(-len(rows) // _LANES) * self.width * _LANES)
+        flat = aligned(-(-len(rows) // _LANES) * self.width * _LANES)
         self.tiles = flat.reshape(-1, self.width * _LANES)
-        _lay_out(_plain(rows), _plain(origin), 1 / unit, self.tiles)
+        _lay_out(_plain(rows), self.origin, 1 / unit, self.tiles)
 
     def halvings(self, references: Floats, weights: Floats, lifts: Floats | None = None) -> Floats:
         """Return for each row the weighted sum of `2 ** (lift - squared distance in units)`."""
@@ -43,11 +43,11 @@ class Tiles:
             raised.ravel()[: self.count] = lifts
         in_threads(
             lambda part: _sums(
-                self.tiles[part], packed, factors, raised[part], _aligned(6 * _LANES), sums[part]
+                self.tiles[part], packed, factors, raised[part], aligned(6 * _LANES), sums[part]
             ),
             len(self.tiles),
             self.n_jobs,
-            self._least(packed),
+            self._least(references),
         )
         return sums.ravel()[: self.count]
 
@@ -55,21 +55,27 @@ class Tiles:
         """Return `2 ** -(squared distance in units)`: references by rows, with spare columns."""
         packed = self._packed(references)
         matrix = np.empty((len(packed), len(self.tiles) * _LANES))
-        _matrix(self.tiles, packed, _aligned(4 * _LANES), matrix)
+        _matrix(self.tiles, packed, aligned(4 * _LANES), matrix)
         return matrix[: len(references)]
 
     def closest(self, references: Floats) -> tuple[Floats, NDArray[np.int32]]:
         """Return each row's squared distance in units to its closest reference, and which it is."""
-        packed, keys = self._packed(references), np.empty((len(self.tiles), _LANES), np.int64)
-        in_threads(
-            lambda part: _closest(self.tiles[part], packed, _aligned(6 * _LANES), keys[part]),
-            len(self.tiles),
-            self.n_jobs,
-            self._least(packed),
-        )
-        found = keys.ravel()[: self.count]
-        squared = (found >> 32).astype(np.int32).view(np.float32)
-        return squared.astype(np.float64), found.astype(np.int32)
+        references = _plain(references)
+        squared, winners = self.results()
+
+        def work(part: slice) -> None:
+            find_closest(references, *self.for_kernel(part), squared[part], winners[part])
+
+        in_threads(work, len(self.tiles), self.n_jobs, self._least(references))
+        return squared.ravel()[: self.count], winners.ravel()[: self.count]
+
+    def for_kernel(self, part: slice = slice(None)) -> tuple[Floats32, Floats, float, Floats32]:
+        """Return what `find_closest` takes after the references, for some of the tiles."""
+        return self.tiles[part], self.origin, 1 / self.unit, aligned(6 * _LANES)
+
+    def results(self) -> tuple[Floats, NDArray[np.int32]]:
+        """Return the two arrays that `find_closest` fills."""
+        return np.empty((len(self.tiles), _LANES)), np.empty((len(self.tiles), _LANES), np.int32)
 
     def nearest(self, queries: Floats, count: int) -> NDArray[np.int32]:
         """Return for each query the positions of the `count` nearest rows, nearest first."""
@@ -78,18 +84,18 @@ class Tiles:
 
         def work(fours: slice) -> None:
             part = slice(4 * fours.start, 4 * fours.stop)
-            _nearest(self.tiles, self.count, packed[part], _aligned(4 * _LANES), keys[part])
+            _nearest(self.tiles, self.count, packed[part], aligned(4 * _LANES), keys[part])
 
         in_threads(work, len(packed) // 4, self.n_jobs, 1 + _PAIRS_FOR_A_THREAD // 4 // self.count)
         return keys[: len(queries)].astype(np.int32)
 
     def _packed(self, references: Floats) -> Floats32:
         packed = np.zeros((-(-len(references) // 4) * 4, self.width), np.float32)
-        _pack(_plain(references), _plain(self.origin), 1 / self.unit, packed)
+        _pack(_plain(references), self.origin, 1 / self.unit, packed)
         return packed
 
-    def _least(self, packed: Floats32) -> int:
-        return 1 + _PAIRS_FOR_A_THREAD // (_LANES * max(len(packed), 1))
+    def _least(self, references: Floats) -> int:
+        return 1 + _PAIRS_FOR_A_THREAD // (_LANES * max(len(references), 1))
 
 
 def frame_of(rows: Floats) -> tuple[Floats, float]:
@@ -103,12 +109,8 @@ def frame_of(rows: Floats) -> tuple[Floats, float]:
 
 def _plain(values: Floats) -> Floats:
     """One array type for the kernels, so that each compiles once."""
-    return np.require(values, np.float64, ["C", "W"])
-
-
-def _aligned(size: int) -> Floats32:
-    spare = np.zeros(size + 16, np.float32)
-    return spare[-spare.__array_interface__["data"][0] % 64 // 4 :][:size]
+    values = np.ascontiguousarray(values, np.float64)
+    return values if values.flags.writeable else values.copy()
 
 
 @kernel
@@ -187,12 +189,8 @@ def _sums(
             scratch[raised + j] = lifts[tile, j]
         for first in range(0, len(packed), 4):
             _measure(tiles, tile, packed, first, scratch)
-            w0, w1, w2, w3 = (
-                weights[first],
-                weights[first + 1],
-                weights[first + 2],
-                weights[first + 3],
-            )
+            w0, w1 = weights[first], weights[first + 1]
+            w2, w3 = weights[first + 2], weights[first + 3]
             for j in range(_LANES):
                 lift = scratch[raised + j]
                 scratch[running + j] += (
@@ -219,7 +217,18 @@ def _matrix(tiles: Floats32, packed: Floats32, scratch: Floats32, matrix: Floats
 
 
 @kernel(fastmath=_EXACT)
-def _closest(tiles: Floats32, packed: Floats32, scratch: Floats32, keys: NDArray[np.int64]) -> None:
+def find_closest(
+    references: Floats,
+    tiles: Floats32,
+    origin: Floats,
+    scale: float,
+    scratch: Floats32,
+    squared: Floats,
+    winners: NDArray[np.int32],
+) -> None:
+    """`Tiles.closest` on one thread, which other kernels can call."""
+    packed = np.zeros((-(-len(references) // 4) * 4, tiles.shape[1] // _LANES), np.float32)
+    _pack(references, origin, scale, packed)
     # Non-negative floats sort as their bits do.
     bits, least, which = scratch.view(np.int32), 4 * _LANES, 5 * _LANES
     for tile in range(len(tiles)):
@@ -235,7 +244,7 @@ def _closest(tiles: Floats32, packed: Floats32, scratch: Floats32, keys: NDArray
                     best = min(best, found)
                 bits[least + j], bits[which + j] = best, winner
         for j in range(_LANES):
-            keys[tile, j] = (np.int64(bits[least + j]) << 32) | bits[which + j]
+            squared[tile, j], winners[tile, j] = scratch[least + j], bits[which + j]
 
 
 @kernel(fastmath=_EXACT)

@@ -77,6 +77,10 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
     (0.4, array([ True, False]))
     """
 
+    _why_unstorable = (
+        "a PUClassifier, since it wraps a scikit-learn classifier. Keep it with pickle or joblib."
+    )
+
     def __init__(
         self,
         estimator: Any = None,
@@ -103,10 +107,8 @@ class PUClassifier(ClassifierMixin, BaseEstimator):
                 f"Only binary classification is supported, and y has {len(self.classes_)} class(es). "
                 "Mark the known positives with 1 and all other rows with 0."
             )
-        labelled, random = (
-            labels == self.classes_[1],
-            np.random.default_rng(seed_of(self.random_state)),
-        )
+        labelled = labels == self.classes_[1]
+        random = np.random.default_rng(seed_of(self.random_state))
         scores = self._held_out(rows, labelled, random)
         self.unlabelled_share_ = _hidden_share(scores, labelled)
         hidden = self.unlabelled_share_ * (~labelled).sum()

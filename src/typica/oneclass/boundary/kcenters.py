@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from typica.base.kernel import kernel
 from typica.calibration.tail import Floats
 from typica.oneclass.base import demand_count
-from typica.oneclass.prototypes import PrototypeDetector, pick_rows, prototype_count
+from typica.oneclass.prototypes import PrototypeDetector, pick_rows, prototype_count, squared_to
 
 _MOST_ROUNDS = 10
 _TRIALS = 12
@@ -68,7 +68,8 @@ class KCenters(PrototypeDetector):
             for _ in range(_MOST_ROUNDS):
                 squared, winners = tiles.closest(rows[centers])
                 tried.append((squared.max(), centers.copy(), winners))
-                order = np.argsort(winners, kind="stable")
+                # NumPy sorts short integers in linear time.
+                order = np.argsort(winners.astype(np.min_scalar_type(count)), kind="stable")
                 starts = np.searchsorted(winners[order], np.arange(count + 1))
                 if not _recentre(rows, order, starts, centers):
                     break
@@ -85,26 +86,32 @@ def _recentre(
     rows: Floats, order: NDArray[np.intp], starts: NDArray[np.intp], centers: NDArray[np.intp]
 ) -> bool:
     """Move each centre to the member whose farthest fellow is nearest; say whether any moved."""
-    moved, bounds = False, np.zeros(len(rows))
+    moved = False
     for cluster in range(len(centers)):
         members = order[starts[cluster] : starts[cluster + 1]]
-        candidate, best = centers[cluster], np.inf
+        count, candidate, best = len(members), centers[cluster], np.inf
+        columns, squared, bounds = (
+            np.empty((rows.shape[1], count)),
+            np.empty(count),
+            np.zeros(count),
+        )
+        for i in range(count):
+            for c in range(len(columns)):
+                columns[c, i] = rows[members[i], c]
         # Far members bound every member's reach from below, so few candidates need measuring.
-        for trial in range(2 * _TRIALS if len(members) else 0):
-            reach, farthest, hope, hopeful = -1.0, candidate, np.inf, candidate
-            for member in members:
-                squared = 0.0
-                for c in range(rows.shape[1]):
-                    squared += (rows[member, c] - rows[candidate, c]) ** 2
-                bounds[member] = max(bounds[member], squared)
-                if squared > reach:
-                    reach, farthest = squared, member
-                if bounds[member] < hope:
-                    hope, hopeful = bounds[member], member
+        for trial in range(2 * _TRIALS if count else 0):
+            squared_to(rows[candidate], columns, squared)
+            reach, farthest, hope, hopeful = -1.0, 0, np.inf, 0
+            for i in range(count):
+                bounds[i] = max(bounds[i], squared[i])
+                if squared[i] > reach:
+                    reach, farthest = squared[i], i
+                if bounds[i] < hope:
+                    hope, hopeful = bounds[i], i
             if reach < best:
                 moved |= trial > 0
                 best, centers[cluster] = reach, candidate
             if hope >= best:
                 break
-            candidate = hopeful if trial % 2 else farthest
+            candidate = members[hopeful if trial % 2 else farthest]
     return moved

@@ -157,6 +157,16 @@ class _SupportVectorMachine(OneClassDetector):
     def _sums(self, rows: Floats) -> Floats:
         return self.kernel_.summer(rows)(self.support_vectors_, self.weights_)
 
+    def _strangeness(self, rows: Floats) -> Floats:
+        with np.errstate(over="ignore", invalid="ignore"):
+            strangeness = self._of_sums(rows, self._sums(rows))
+        # A polynomial overflows only far outside, and NaN would pass for a good row.
+        return np.where(np.isfinite(strangeness), strangeness, np.inf)
+
+    def _of_sums(self, rows: Floats, sums: Floats) -> Floats:
+        """Return the strangeness of rows that have these weighted sums of kernels."""
+        raise NotImplementedError
+
     def _left_out(self, rows: Floats, sums: Floats, own: Floats) -> Floats:
         raise NotImplementedError
 
@@ -240,8 +250,8 @@ class OneClassSVM(_SupportVectorMachine):
     def intercept_(self) -> Floats:
         return np.array([-self.offset_])
 
-    def _strangeness(self, rows: Floats) -> Floats:
-        return -self._sums(rows)
+    def _of_sums(self, rows: Floats, sums: Floats) -> Floats:
+        return -sums
 
     def _left_out(self, rows: Floats, sums: Floats, own: Floats) -> Floats:
         return (own * self.kernel_.diagonal(rows) - sums) / (1 - own / self.total_)
@@ -313,12 +323,8 @@ class SVDD(_SupportVectorMachine):
     ) -> None:
         self.nu, self.counter_weight, self.n_components = nu, counter_weight, n_components
         self.kernel, self.degree, self.gamma, self.coef0 = kernel, degree, gamma, coef0
-        self.tol, self.max_iter, self.false_alarms, self.n_jobs = (
-            tol,
-            max_iter,
-            false_alarms,
-            n_jobs,
-        )
+        self.tol, self.max_iter = tol, max_iter
+        self.false_alarms, self.n_jobs = false_alarms, n_jobs
 
     @property
     def dual_coef_(self) -> Floats:
@@ -340,13 +346,10 @@ class SVDD(_SupportVectorMachine):
     def _variance(self, rows: Floats) -> float:
         return rows.var(axis=0).mean()
 
-    def _strangeness(self, rows: Floats) -> Floats:
-        return self._squared_distances(rows, self._sums(rows))
-
     def _left_out(self, rows: Floats, sums: Floats, own: Floats) -> Floats:
-        return self._squared_distances(rows, sums) / (1 - own / self.total_) ** 2
+        return self._of_sums(rows, sums) / (1 - own / self.total_) ** 2
 
-    def _squared_distances(self, rows: Floats, sums: Floats) -> Floats:
+    def _of_sums(self, rows: Floats, sums: Floats) -> Floats:
         return self.kernel_.diagonal(rows) + (self.norm_ / self.total_ - 2 * sums) / self.total_
 
     def _boundary(self) -> float:

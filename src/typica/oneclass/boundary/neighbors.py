@@ -82,7 +82,7 @@ class NearestNeighbors(OneClassDetector):
 
     def _held_out(self, rows: Floats, wanted: int) -> Floats:
         if self.method != "ratio":
-            own = some_of(len(rows), wanted)
+            own = some_of(len(rows), wanted) if wanted < len(rows) else np.arange(len(rows))
             distances, _ = self._search_own(own, self.n_neighbors_)
             return spread_over(len(rows), own, self._summary(distances))
         # A neighbour that counted this row among its own must reach one row farther without it.

@@ -35,13 +35,13 @@ def grubbs(sample: ArrayLike, alternative: str = "two-sided") -> Extreme:
     if values.ndim != 1 or len(values) < 3 or not np.isfinite(values).all():
         raise ValueError(f"Grubbs' test needs 3 or more finite numbers, not shape {values.shape}.")
     offsets, count = values - values.mean(), len(values)
-    sides = {"two-sided": np.abs(offsets), "greater": offsets, "less": -offsets}
+    sides = {"two-sided": np.abs, "greater": np.positive, "less": np.negative}
     if alternative not in sides:
         raise ValueError(f"alternative must be one of {tuple(sides)}, not {alternative!r}.")
-    position = int(sides[alternative].argmax())
+    position = int(sides[alternative](offsets).argmax())
     if np.ptp(values) == 0:
         return Extreme(0.0, 1.0, position)
-    statistic = float(abs(offsets[position]) / values.std(ddof=1))
+    statistic = float(abs(offsets[position]) / math.sqrt(offsets @ offsets / (count - 1)))
     room = (count - 1) ** 2 - count * statistic**2
     t = statistic * math.sqrt(count * (count - 2) / room) if room > 0 else math.inf
     chances = count * (2 if alternative == "two-sided" else 1)
@@ -71,14 +71,25 @@ def hotelling(good: ArrayLike, items: ArrayLike) -> Discordancy:
         )
     if not (np.isfinite(rows).all() and np.isfinite(new).all()):
         raise ValueError("Hotelling's test needs finite numbers. Drop or fill the gaps.")
-    count, rows, new = len(rows), rows - rows[0], new - rows[0]
-    mean, scale = rows.mean(axis=0), np.where(rows.any(axis=0), rows.std(axis=0), 1)
-    _, roots, axes = np.linalg.svd((rows - mean) / scale, full_matrices=False)
-    real = roots > 1e-9 * roots.max()
-    along, rank = (new - mean) / scale @ axes.T, max(int(real.sum()), 1)
-    statistic = (
-        ((along[..., real] / roots[real]) ** 2).sum(axis=-1) * (count - 1) * count / (count + 1)
-    )
-    statistic = np.where((np.abs(along[..., ~real]) > 1e-6).any(axis=-1), np.inf, statistic)[()]
+    # Column by column, since NumPy is slow along a short axis. A constant stays exactly zero.
+    count, shape, first = len(rows), new.shape[:-1], rows[0][:, None]
+    columns = np.subtract(rows.T, first, order="C")
+    mean = columns.mean(axis=1, keepdims=True)
+    columns -= mean
+    scale = np.sqrt(np.einsum("ij,ij->i", columns, columns) / count)
+    scale[scale == 0] = 1
+    variances, axes = np.linalg.eigh(columns @ columns.T / np.outer(scale, scale))
+    if variances[0] < 1e-6 * variances[-1]:  # Squaring has cost too many digits.
+        axes, roots, _ = np.linalg.svd(columns / scale[:, None], full_matrices=False)
+        variances = roots**2
+    offsets = np.subtract(new.reshape(-1, len(scale)).T, first, order="C")
+    offsets -= mean
+    along = (axes.T / scale) @ offsets
+    along *= along
+    real = variances > 1e-18 * variances.max()
+    rank = max(int(real.sum()), 1)
+    statistic = (count - 1) * count / (count + 1) / np.where(real, variances, np.inf) @ along
+    statistic[(along[~real] > 1e-12).any(axis=0) | np.isnan(statistic)] = np.inf
+    statistic = statistic.reshape(shape)[()]
     ratio = statistic * (count - rank) / (rank * (count - 1))
     return Discordancy(statistic, fdtrc(rank, count - rank, ratio))

@@ -1,4 +1,7 @@
-"""One Gaussian, or a mixture of them."""
+"""One Gaussian, or a mixture of them.
+
+The work is done on `columns`, the standardised rows transposed: NumPy is slow along a short axis.
+"""
 
 import math
 from dataclasses import dataclass
@@ -10,7 +13,7 @@ from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
 from typica.calibration.tail import Floats
-from typica.oneclass.base import OneClassDetector, demand, demand_count, seed_of, some_of
+from typica.oneclass.base import OneClassDetector, demand, demand_count, in_blocks, seed_of, some_of
 from typica.oneclass.prototypes import lloyd, spread_seeds
 from typica.oneclass.tiles import Tiles
 
@@ -31,20 +34,20 @@ class Bell:
     rest: float
     """Zero where the directions left out are ignored, as by a pseudo-inverse."""
 
-    def squared(self, rows: Floats) -> Floats:
-        offsets = rows - self.mean
-        along = offsets @ self.axes
-        squared = np.einsum("ij,ij,j->i", along, along, 1 / self.variances)
+    def squared(self, columns: Floats) -> Floats:
+        offsets = columns - self.mean[:, None]
+        along, outside = self.axes.T @ offsets, 0.0
         if self.rest and self.axes.shape[1] < len(self.axes):
-            offsets -= along @ self.axes.T
-            squared += np.einsum("ij,ij->i", offsets, offsets) / self.rest
-        return squared
+            offsets -= self.axes @ along
+            outside = np.einsum("ij,ij->j", offsets, offsets) / self.rest
+        along *= along
+        return (1 / self.variances) @ along + outside
 
-    def log_density(self, rows: Floats) -> Floats:
+    def log_density(self, columns: Floats) -> Floats:
         volume = np.log(2 * math.pi * self.variances).sum()
         if self.rest:
             volume += (len(self.axes) - len(self.variances)) * math.log(2 * math.pi * self.rest)
-        return -(self.squared(rows) + volume) / 2
+        return (self.squared(columns) + volume) / -2
 
     def covariance(self) -> Floats:
         within = (self.axes * (self.variances - self.rest)) @ self.axes.T
@@ -105,8 +108,8 @@ class Gaussian(OneClassDetector):
     def mahalanobis(self, X: ArrayLike) -> Floats:
         """Return each row's Mahalanobis distance, not squared, to the closest component."""
         check_is_fitted(self)
-        rows = self._standardised(self._rows(X, reset=False))
-        return np.sqrt(np.min([bell.squared(rows) for bell in self.bells_], axis=0))
+        columns = self._columns(self._rows(X, reset=False))
+        return np.sqrt(np.min([bell.squared(columns) for bell in self.bells_], axis=0))
 
     def _learn(self, rows: Floats) -> None:
         amount: Any = self.shrinkage
@@ -130,54 +133,63 @@ class Gaussian(OneClassDetector):
         return best
 
     def _start(self, rows: Floats, count: int) -> None:
-        rows, count = self._learn_scale(rows), min(count, len(rows) // 2)
+        columns, count = self._learn_scale(rows), min(count, len(rows) // 2)
         if count <= 1:
-            return self._settle(rows, np.ones((1, len(rows))))
+            return self._settle_alone(columns)
+        rows = np.ascontiguousarray(columns.T)
         random = np.random.default_rng(seed_of(self.random_state))
         tiles = Tiles(rows, 0 * rows[0], 1)
         starts = (lloyd(rows, tiles, spread_seeds(rows, count, random), 20, 1e-2) for _ in range(3))
-        self._settle(rows, np.eye(count)[:, min(starts, key=lambda start: start[2])[1]])
+        self._settle(columns, np.eye(count)[:, min(starts, key=lambda start: start[2])[1]])
 
     def _relearn(self, rows: Floats) -> None:
+        if len(self.bells_) == 1:
+            return self._settle_alone(self._learn_scale(rows))
         # A fresh start could end in another optimum, whose densities say nothing about this one's.
-        alone = len(self.bells_) == 1
-        shares = np.ones((1, len(rows))) if alone else self._blend(self._standardised(rows))[1]
+        shares = self._blend(self._columns(rows))[1]
         self._settle(self._learn_scale(rows), shares)
 
     def _learn_scale(self, rows: Floats) -> Floats:
-        self.origin_ = rows[0] + (rows - rows[0]).mean(axis=0)  # A constant stays exact.
-        rows = rows - self.origin_
-        deviation = np.sqrt(np.einsum("ij,ij->j", rows, rows) / len(rows))
-        self.scale_ = np.where(deviation > 0, deviation, 1.0)
-        return rows / self.scale_
+        columns = np.subtract(rows.T, rows[0][:, None], order="C")  # A constant stays exact.
+        shift = columns.mean(axis=1)
+        columns -= shift[:, None]
+        deviation = np.sqrt(np.einsum("ij,ij->i", columns, columns) / len(rows))
+        self.origin_, self.scale_ = rows[0] + shift, np.where(deviation > 0, deviation, 1.0)
+        columns *= 1 / self.scale_[:, None]
+        return columns
 
-    def _settle(self, rows: Floats, shares: Floats) -> None:
+    def _settle_alone(self, columns: Floats) -> None:
+        self.weights_ = np.ones(1)
+        self.bells_ = [self._bell(np.zeros(len(columns)), columns, columns.shape[1], 0)]
+
+    def _settle(self, columns: Floats, shares: Floats) -> None:
         """Run expectation maximisation from each component's share in each row."""
-        if len(shares) == 1:
-            self.weights_, self.bells_ = np.ones(1), [self._bell(rows, shares[0], 0)]
-            return
         likelihood = -math.inf
         for _ in range(_MOST_STEPS):
             masses = shares.sum(axis=1)
             alive = (masses > 1.5) | (masses == masses.max())
             self.weights_ = masses[alive] / masses[alive].sum()
-            self.bells_ = [self._bell(rows, share, _MIXTURE_FLOOR) for share in shares[alive]]
-            density, shares = self._blend(rows)
+            self.bells_ = [self._component(columns, share) for share in shares[alive]]
+            density, shares = self._blend(columns)
             earlier, likelihood = likelihood, density.mean()
             if likelihood - earlier < _SETTLED:
                 break
 
-    def _bell(self, rows: Floats, shares: Floats, floor: float) -> Bell:
-        mass, width = shares.sum(), rows.shape[1]
-        if not (counted := shares > 1e-8).all():
-            rows, shares = rows[counted], shares[counted]
-        mean = shares @ rows / mass
-        scaled = (rows - mean) * np.sqrt(shares / mass)[:, None]
-        if len(rows) < width:
-            axes, roots, _ = np.linalg.svd(scaled.T, full_matrices=False)
-            variances = roots**2
+    def _component(self, columns: Floats, shares: Floats) -> Bell:
+        mass, counted = shares.sum(), np.flatnonzero(shares > 1e-8)
+        offsets, shares = columns.take(counted, axis=1), shares[counted]
+        mean = offsets @ shares / mass
+        offsets -= mean[:, None]
+        offsets *= np.sqrt(shares)
+        return self._bell(mean, offsets, mass, _MIXTURE_FLOOR)
+
+    def _bell(self, mean: Floats, offsets: Floats, mass: float, floor: float) -> Bell:
+        width, count = offsets.shape
+        if count < width:
+            axes, roots, _ = np.linalg.svd(offsets, full_matrices=False)
+            variances = roots**2 / mass
         else:
-            variances, axes = np.linalg.eigh(scaled.T @ scaled)
+            variances, axes = np.linalg.eigh(offsets @ offsets.T / mass)
         real = variances > 1e-12 * max(variances.max(), 1e-12)
         variances, axes = variances[real], axes[:, real]
         trace, square = variances.sum(), (variances**2).sum()
@@ -189,17 +201,29 @@ class Gaussian(OneClassDetector):
         rest = max(amount * (trace / width or _LEAST_SHRINKAGE), floor)
         return Bell(mean, axes, (1 - amount) * variances + rest, float(rest))
 
-    def _blend(self, rows: Floats) -> tuple[Floats, Floats]:
-        """Return the log density of standardised rows, and each component's share in it."""
-        logs = np.array([bell.log_density(rows) for bell in self.bells_])
-        logs += np.log(self.weights_)[:, None]
-        top = logs.max(axis=0)
-        shares = np.exp(logs - top)
-        total = shares.sum(axis=0)
-        return top + np.log(total), shares / total
+    def _blend(self, columns: Floats) -> tuple[Floats, Floats]:
+        """Return the log density of each row, and each component's share in it."""
 
-    def _standardised(self, rows: Floats) -> Floats:
-        return np.clip((rows - self.origin_) / self.scale_, -1e100, 1e100)
+        def densities(block: Floats) -> Floats:
+            return np.array([bell.log_density(block.T) for bell in self.bells_])
+
+        shares = in_blocks(densities, columns.T)
+        shares += np.log(self.weights_)[:, None]
+        top = shares.max(axis=0)
+        shares -= top
+        total = np.exp(shares, out=shares).sum(axis=0)
+        shares /= total
+        return top + np.log(total), shares
+
+    def _columns(self, rows: Floats) -> Floats:
+        columns = np.subtract(rows.T, self.origin_[:, None], order="C")
+        columns *= 1 / self.scale_[:, None]
+        return columns.clip(-1e100, 1e100, out=columns)
 
     def _strangeness(self, rows: Floats) -> Floats:
-        return np.log(self.scale_).sum() - self._blend(self._standardised(rows))[0]
+        def density(block: Floats) -> Floats:
+            if len(self.bells_) == 1:
+                return self.bells_[0].log_density(self._columns(block))
+            return self._blend(self._columns(block))[0]
+
+        return np.log(self.scale_).sum() - in_blocks(density, rows)

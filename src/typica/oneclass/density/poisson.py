@@ -6,9 +6,10 @@ import numpy as np
 from scipy.special import gammaln
 
 from typica.calibration.tail import Floats
-from typica.oneclass.base import OneClassDetector
+from typica.oneclass.base import OneClassDetector, in_blocks
 
 _BELOW_ZERO = 1000.0  # Nats for each unit of a count that cannot be.
+_LOG_FACTORIALS = gammaln(np.arange(1, 4097))
 
 
 class Poisson(OneClassDetector):
@@ -40,7 +41,8 @@ class Poisson(OneClassDetector):
         self.overdispersion, self.false_alarms = overdispersion, false_alarms
 
     def _learn(self, rows: Floats) -> None:
-        if (negative := (rows < 0).any(axis=0)).any():
+        if rows.min() < 0:
+            negative = (rows < 0).any(axis=0)
             # Not an error, because scikit-learn's own checks fit every detector to such data.
             words = f"Column {negative.argmax()} has negative values, so it does not hold counts."
             warnings.warn(f"{words} Use Gaussian for measurements.", stacklevel=3)
@@ -48,15 +50,31 @@ class Poisson(OneClassDetector):
 
     def _relearn(self, rows: Floats) -> None:
         counts = np.maximum(rows, 0)
-        self.rates_ = (counts.sum(axis=0) + 0.5) / len(rows)
-        excess = counts.var(axis=0) / self.rates_ - 1
+        totals = np.ones(len(rows)) @ counts
+        self.rates_ = (totals + 0.5) / len(rows)
+        counts -= totals / len(rows)
+        excess = np.einsum("ij,ij->j", counts, counts) / len(rows) / self.rates_ - 1
         clear = self.overdispersion & (excess > 3 * np.sqrt(2 / len(rows)))
         self.dispersions_ = np.where(clear, excess / self.rates_, 0)
 
     def _strangeness(self, rows: Floats) -> Floats:
-        counts, wide = np.clip(rows, 0, 1e100), self.dispersions_ > 0
-        logs = counts * np.log(self.rates_) - self.rates_
-        size, rates, some = 1 / self.dispersions_[wide], self.rates_[wide], counts[:, wide]
-        logs[:, wide] = gammaln(some + size) - gammaln(size) - size * np.log1p(rates / size)
-        logs[:, wide] -= some * np.log1p(size / rates)
-        return (gammaln(counts + 1) - logs + _BELOW_ZERO * np.maximum(-rows, 0)).sum(axis=1)
+        wide = np.flatnonzero(self.dispersions_)
+        size, rates = 1 / self.dispersions_[wide], self.rates_[wide]
+        # Apart from factorials, both laws' logs are linear in the counts.
+        slopes, starts = -np.log(self.rates_), self.rates_.copy()
+        slopes[wide] = np.log1p(size / rates)
+        starts[wide] = gammaln(size) + size * np.log1p(rates / size)
+
+        def surprise(block: Floats) -> Floats:
+            counts = block.clip(0, 1e100)
+            terms = _log_factorials(counts) + _BELOW_ZERO * np.maximum(-block, 0)
+            terms[:, wide] -= gammaln(counts[:, wide] + size)
+            return np.einsum("ij->i", terms) + np.einsum("ij,j->i", counts, slopes)
+
+        return in_blocks(surprise, rows) + starts.sum()
+
+
+def _log_factorials(counts: Floats) -> Floats:
+    if counts.max() < len(_LOG_FACTORIALS) and ((whole := counts.astype(np.intp)) == counts).all():
+        return _LOG_FACTORIALS.take(whole)
+    return gammaln(counts + 1)

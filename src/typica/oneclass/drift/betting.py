@@ -23,6 +23,7 @@ _SHIFTS = np.array([0.25, 0.5, 1, 2, -0.25, -0.5, -1, -2])
 _STRETCHES = np.array([1.2, 1.5, 2, 4, 0.8, 0.6, 0.35, 0.1])
 _BETS, _CELLS = 8, 2048
 _CHUNK_CELLS = 500_000
+_ONE = np.uint64(1)
 
 
 class Drift(NamedTuple):
@@ -132,27 +133,37 @@ def _bet(
     seed: int,
     goal: float,
 ) -> tuple[int, float]:
+    # One short loop for each step, so that each runs in vector registers.
     most, count = 0.0, grades.shape[1]
+    lower, upper, cells = np.empty(count), np.empty(count), np.empty(count, np.int64)
+    paid, held, began = np.empty(count * _BETS), wealth.reshape(-1), since.reshape(-1)
+    pays = odds.reshape(-1)
     for row in range(len(grades)):
-        total, stake = 0.0, stakes[row]
         for channel in range(count):
             grade = np.int64(grades[row, channel])
-            for g in range(1, GRADES + 1):
-                below[channel, g] += g > grade
+            for g in range(GRADES):
+                below[channel, np.uint64(g + 1)] += g >= grade
+        for channel in range(count):
+            place = np.uint64(grades[row, channel])
+            lower[channel], upper[channel] = below[channel, place], below[channel, place + _ONE]
+        seen, first = below[0, GRADES], (seed << 32) + (before + row) * count + 1
+        for channel in range(count):
             # SplitMix64 of the cell's place: the lots do not depend on how the stream is cut up.
-            bits = np.uint64((seed << 32) + (before + row) * count + channel + 1)
-            bits *= np.uint64(0x9E3779B97F4A7C15)
+            bits = np.uint64(first + channel) * np.uint64(0x9E3779B97F4A7C15)
             bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
             bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
             lot = np.int64(bits >> np.uint64(32)) / 2.0**32
-            lower, upper = below[channel, grade], below[channel, grade + 1]
-            rank = (lower + lot * (upper - lower)) / below[channel, GRADES]
-            table, cell = np.uint64(sizes[channel]), np.uint64(min(int(rank * _CELLS), _CELLS - 1))
+            rank = (lower[channel] + lot * (upper[channel] - lower[channel])) / seen
+            cells[channel] = (sizes[channel] * _CELLS + min(int(rank * _CELLS), _CELLS - 1)) * _BETS
+        for channel in range(count):
+            cell = np.uint64(cells[channel])
             for bet in range(_BETS):
-                held = wealth[channel, bet]
-                since[channel, bet] = before + row if held < 4 * stake else since[channel, bet]
-                wealth[channel, bet] = (held + stake) * odds[table, cell, bet]
-                total += wealth[channel, bet]
+                paid[np.uint64(channel * _BETS + bet)] = pays[cell + np.uint64(bet)]
+        total, stake = 0.0, stakes[row]
+        for bet in range(len(paid)):
+            began[bet] = before + row if held[bet] < 4 * stake else began[bet]
+            held[bet] = (held[bet] + stake) * paid[bet]
+            total += held[bet]
         most = max(most, total / (count * _BETS))
         if most >= goal:
             return row + 1, most

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from typica.calibration.tail import Floats
 from typica.oneclass.guarded.precision import Precision
-from typica.oneclass.guarded.ranges import RangeGuard
+from typica.oneclass.guarded.ranges import RangeGuard, ratio
 
 _MOST_ONE_HOT = 32
 _CODE_WIDTH = 16
@@ -75,8 +75,8 @@ class Encoding:
         self.linear = Precision(centred, 0.2 * crowding**3 + 1e-6)
 
     def _encode(self, values: Floats) -> Floats:
-        numbers = (self.numbers(values) - self.median) / self.width
-        blocks = [np.clip(numbers, -_FARTHEST, _FARTHEST, out=numbers)]
+        numbers = ratio(self.numbers(values) - self.median, self.width, _FARTHEST)
+        blocks = [numbers]
         if len(self.gappy):
             blocks.append(_APART * np.isnan(values[:, self.gappy]))
         for column, levels, codes in zip(self.categorical, self.levels, self.codes, strict=True):

@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from typica.base.progress import report_progress
 from typica.calibration import Calibration, folds
 from typica.calibration.tail import Floats
 from typica.oneclass.guarded.model import GuardedModel, Joint
@@ -56,9 +55,7 @@ def fit_calibrated(
         used = np.concatenate([fair, np.setdiff1d(used, fair)])
     shuffled, sample = values[used], min(len(fair), SCALE_SAMPLE)
     held_out = np.empty(len(values))
-    masks = list(folds(len(used)))
-    for done, held in enumerate(masks):
-        report_progress("Calibrating", done, len(masks))
+    for held in folds(len(used), "Calibrating"):
         # Folds scale their scores on the final model's own sample, so that its noise cancels.
         model = GuardedModel(shuffled[~held], categorical, joint(), (~held[:sample]).sum(), n_jobs)
         held_out[used[held]] = model.strangeness(shuffled[held], n_jobs)

@@ -60,7 +60,7 @@ class RangeGuard:
         least = np.where(reach[-1] > 0, _LEAST_SCALE, 0.5) * np.minimum(
             1, np.sqrt(4 * size / np.concatenate(ties))
         )
-        tail = fit_tail(np.arcsinh(reach / unit), size, np.maximum(least, _LEAST_SCALE))
+        tail = fit_tail(_on_axis(reach, unit), size, np.maximum(least, _LEAST_SCALE))
         self.median[columns], self.sizes[columns] = median, size
         self.ends[:, columns] = top[tail.wild, np.arange(top.shape[1])].reshape(2, -1)
         self.units[:, columns] = unit.reshape(2, -1)
@@ -84,14 +84,12 @@ class RangeGuard:
         side = (found > median).astype(np.intp)
         unit = self.units[side, columns]
         end = np.abs(self.ends[side, columns] - (2 * side - 1) * median)
-        excess = np.arcsinh(np.abs(found - median) / unit) - np.arcsinh(end / unit)
+        excess = _on_axis(np.abs(found - median), unit) - _on_axis(end, unit)
         orders = np.expm1(np.clip(excess - _ABSURD, 0, 9))
         # Few rows say little about a tail, but many widths of their whole range is still gross.
         rows_seen = self.counts.max(initial=1)
         width = (self.high - self.low)[columns]
-        widths = np.minimum(
-            (np.abs(found - median) - end) / np.where(width > 0, width, np.inf), 100
-        )
+        widths = ratio(np.abs(found - median) - end, np.where(width > 0, width, np.inf), 100)
         orders += 3 * np.maximum(widths - 2 - 15 / rows_seen, 0) ** 2 * max(1 - rows_seen / 50, 0)
         excess /= self.scales[side, columns]
         chances = np.log1p(self.counts[columns]) - math.log(2 * max(len(self.counts), 1))
@@ -101,6 +99,17 @@ class RangeGuard:
         damped = np.minimum(surprise, knee) + surprise_beyond(np.maximum(surprise - knee, 0), 1, 2)
         # ...until the value is so gross that no tail could explain it.
         return rows, columns, damped + np.maximum(excess - _GROSS, 0) / 2 + orders
+
+
+def ratio(lengths: Floats, unit: Floats, most: float) -> Floats:
+    """Divide, and stop at `most`: a signal that has died away leaves units such as 1e-320."""
+    with np.errstate(over="ignore"):
+        ratios = lengths / unit
+    return np.clip(ratios, -most, most, out=ratios)
+
+
+def _on_axis(lengths: Floats, unit: Floats) -> Floats:
+    return np.arcsinh(ratio(lengths, unit, 1e308))
 
 
 def cells(mask: NDArray[np.bool_]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

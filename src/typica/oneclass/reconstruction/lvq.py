@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 from typica.base.kernel import kernel
 from typica.calibration.tail import Floats
 from typica.oneclass.base import demand, demand_count
-from typica.oneclass.prototypes import PrototypeDetector, prototype_count, spread_seeds
+from typica.oneclass.prototypes import PrototypeDetector, prototype_count, spread_seeds, squared_to
 
+_LANES = 16  # Prototypes come in whole vector registers; the spare ones lie at infinity.
 _REACH = 4.0  # A counter-example repels within twice the usual distance of a prototype's rows.
 
 
@@ -60,12 +61,13 @@ class LVQ(PrototypeDetector):
         rate, epochs = self.learning_rate, demand_count("n_epochs", self.n_epochs)
         demand(0 < rate <= 1, "learning_rate", rate, "above 0, at most 1")
         seeds = spread_seeds(rows, prototype_count(self.n_clusters, rows), random)
-        columns, errors = np.ascontiguousarray(seeds.T), np.zeros(len(seeds))
+        columns = np.full((rows.shape[1], -(-len(seeds) // _LANES) * _LANES), np.inf)
+        columns[:, : len(seeds)], errors = seeds.T, np.zeros(columns.shape[1])
         lessons = np.vstack([rows, getattr(self, "counter_examples_", rows[:0])])
         for epoch in range(epochs):
             rates = rate * (1 - (epoch + np.arange(len(lessons)) / len(lessons)) / epochs)
             _compete(lessons, len(rows), random.permutation(len(lessons)), rates, columns, errors)
-        return np.ascontiguousarray(columns.T)
+        return np.ascontiguousarray(columns.T[: len(seeds)])
 
 
 @kernel(fastmath={"contract"})
@@ -73,18 +75,18 @@ def _compete(
     rows: Floats, good: int, order: NDArray[np.intp], rates: Floats, columns: Floats, errors: Floats
 ) -> None:
     squared = np.empty(columns.shape[1])
+    bits, places = squared.view(np.int64), 1
+    while places < len(squared):
+        places = 2 * places + 1
     for step in range(len(order)):
         row = order[step]
+        squared_to(rows[row], columns, squared)
+        # The position takes the place of the last bits, so one vectorised minimum finds both.
+        key = np.iinfo(np.int64).max
         for j in range(len(squared)):
-            squared[j] = 0
-        for c in range(len(columns)):
-            value = rows[row, c]
-            for j in range(len(squared)):
-                squared[j] += (columns[c, j] - value) ** 2
-        winner, least = 0, squared[0]
-        for j in range(len(squared)):
-            if squared[j] < least:
-                winner, least = j, squared[j]
+            key = min(key, bits[j] & ~places | j)
+        winner = key & places
+        least = squared[winner]
         if row < good:
             pull = rates[step]
             errors[winner] += 0.1 * (least - errors[winner])

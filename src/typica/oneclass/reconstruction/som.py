@@ -7,10 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from typica.base.neighbors import NeighborIndex
+from typica.base.kernel import kernel
+from typica.base.neighbors import Floats32
 from typica.calibration.tail import Floats
 from typica.oneclass.base import demand, demand_count
-from typica.oneclass.prototypes import PrototypeDetector, totals
+from typica.oneclass.prototypes import PrototypeDetector
+from typica.oneclass.tiles import find_closest
 
 _LONGEST_DEFAULT_SIDE = 20
 _ORDERING_ROWS = 10  # For each unit: enough while the neighbourhood is wide.
@@ -82,9 +84,8 @@ class SOM(PrototypeDetector):
     def topographic_error(self, X: ArrayLike) -> float:
         """Return the share of rows whose two closest units do not touch on the grid."""
         check_is_fitted(self)
-        rows = (self._rows(X, reset=False) - self.origin_) / self.unit_
-        index = NeighborIndex((self.cluster_centers_ - self.origin_) / self.unit_)
-        _, found = index.search(rows, min(2, len(index)), n_jobs=self.n_jobs)
+        units = self.cluster_centers_
+        found = self._tiles(units).nearest(self._rows(X, reset=False), min(2, len(units)))
         return float((np.ptp(np.unravel_index(found, self.hits_.shape), axis=2) > 1).any(0).mean())
 
     def u_matrix(self) -> Floats:
@@ -123,19 +124,17 @@ class SOM(PrototypeDetector):
         count, epochs = height * width, demand_count("n_epochs", self.n_epochs)
         sample = rows[random.permutation(len(rows))[: _ORDERING_ROWS * count]]
         units = _along_main_axes(sample, height, width)
-        whole, part = (rows, self._tiles(rows)), (sample, self._tiles(sample))
-        down, across = (np.subtract.outer(*[np.arange(n)] * 2) ** 2 for n in (height, width))
-        widest = max(max(height, width) / 4, self.sigma)
-        narrowing = np.geomspace(self.sigma, widest, epochs - epochs // 6)[::-1]
-        for sigma in [*narrowing, *[self.sigma] * (epochs // 6)]:
-            lessons, tiles = part if sigma > max(0.8, self.sigma) else whole
-            sums, counts = totals(lessons, tiles.closest(units)[1], count)
-            # The Gaussian neighbourhood is one blur down the grid and one across it.
-            grid = np.column_stack([sums, counts]).reshape(height, -1)
-            grid = (np.exp(down / (-2 * sigma**2)) @ grid).reshape(height, width, -1)
-            grid = (np.exp(across / (-2 * sigma**2)) @ grid).reshape(count, -1)
-            np.divide(grid[:, :-1], grid[:, -1:], out=units, where=grid[:, -1:] > 1e-200)
-        hits = np.bincount(whole[1].closest(units)[1], minlength=count)
+        widest, narrowing = max(max(height, width) / 4, self.sigma), epochs - epochs // 6
+        left = np.maximum(np.arange(narrowing - 1, narrowing - 1 - epochs, -1), 0)
+        sigmas = self.sigma * (widest / self.sigma) ** (left / max(narrowing - 1, 1))
+        wide = (sigmas > max(0.8, self.sigma)).sum() if len(sample) < len(rows) else epochs
+        tiles = self._tiles(sample)
+        _organise(units, height, sample, sigmas[:wide], *tiles.for_kernel(), *tiles.results())
+        if len(sample) < len(rows):
+            tiles = self._tiles(rows)
+        for sigma in sigmas[wide:]:
+            _pull(units, height, rows, tiles.closest(units)[1], sigma)
+        hits = np.bincount(tiles.closest(units)[1], minlength=count)
         self.hits_ = hits.reshape(height, width)
         return units
 
@@ -159,5 +158,64 @@ def _along_main_axes(rows: Floats, height: int, width: int) -> Floats:
     first, second = axes[-1], axes[-2] if len(axes) > 1 else 0.1 * axes[-1]
     if width > height:
         first, second = second, first
-    down, across = np.linspace(-1, 1, height)[:, None, None], np.linspace(-1, 1, width)[:, None]
-    return (mean + down * first + across * second).reshape(height * width, -1)
+    down, across = (np.arange(n)[:, None] * (2 / max(n - 1, 1)) - 1 for n in (height, width))
+    return (mean + down[:, None] * first + across * second).reshape(height * width, -1)
+
+
+@kernel
+def _organise(
+    units: Floats,
+    height: int,
+    rows: Floats,
+    sigmas: Floats,
+    tiles: Floats32,
+    origin: Floats,
+    scale: float,
+    scratch: Floats32,
+    squared: Floats,
+    winners: NDArray[np.int32],
+) -> None:
+    """Run epochs on rows so few that a call from Python would take longer than an epoch."""
+    for sigma in sigmas:
+        find_closest(units, tiles, origin, scale, scratch, squared, winners)
+        _pull(units, height, rows, winners.reshape(-1), sigma)
+
+
+@kernel
+def _pull(
+    units: Floats, height: int, rows: Floats, winners: NDArray[np.int32], sigma: float
+) -> None:
+    """Move each unit to the mean of the rows, weighted by how near on the grid their winners are."""
+    size = rows.shape[1]
+    sums = np.zeros((len(units), size + 1))
+    for row in range(len(rows)):
+        winner = np.uint64(winners[row])
+        for c in range(size):
+            sums[winner, c] += rows[row, c]
+        sums[winner, size] += 1
+    # The Gaussian neighbourhood is one blur down the grid and one across it.
+    sums = _blurred_and_turned(
+        _blurred_and_turned(sums, height, sigma), len(units) // height, sigma
+    )
+    for unit in range(len(units)):
+        if sums[unit, size] > 1e-200:
+            share = 1 / sums[unit, size]
+            for c in range(size):
+                units[unit, c] = sums[unit, c] * share
+
+
+@kernel(fastmath={"contract"})
+def _blurred_and_turned(cells: Floats, height: int, sigma: float) -> Floats:
+    """Blur a grid of `height` rows downwards, and return it with rows and columns exchanged."""
+    width, size = len(cells) // height, cells.shape[1]
+    weights = np.empty((height, height))
+    for apart in range(height):
+        weight = math.exp(apart * apart / (-2 * sigma * sigma))
+        for i in range(height - apart):
+            weights[i, i + apart] = weights[i + apart, i] = weight
+    blurred, turned = weights @ cells.reshape(height, width * size), np.empty(cells.shape)
+    for i in range(height):
+        for j in range(width):
+            for c in range(size):
+                turned[j * height + i, c] = blurred[i, np.uint64(j * size + c)]
+    return turned
