@@ -2,6 +2,7 @@ import re
 from itertools import combinations
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -126,6 +127,48 @@ def test_saved_index_answers_grows_and_notices_damage(make, mmap, tmp_path):
         make.load(tmp_path / "bad", mmap=mmap)
 
 
+@pytest.mark.parametrize("make", [MinHashIndex, CosineIndex])
+def test_ctrl_c_while_adding_and_a_full_disk_lose_nothing(make, monkeypatch, full_disk, tmp_path):
+    items = np.random.default_rng(0).integers(-999, 999, size=(40, 20))
+    index = make(items[:20], keys=range(100, 120))
+    index.save(tmp_path / "index")
+
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(make, "_merged", interrupted)
+        index.add(items[20:], keys=range(200, 220))
+    index.add(items[20:], keys=range(300, 320))
+    assert [hits[0][0] for hits in index.query_many(items[[0, 39]])] == [100, 319]
+    with full_disk(), pytest.raises(InputError, match="cannot be written"):
+        index.save(tmp_path / "index")
+    assert [len(make.load(path)) for path in tmp_path.iterdir()] == [20]
+
+
+ANY_TOKEN = st.recursive(
+    st.none()
+    | st.integers()
+    | st.floats()
+    | st.binary()
+    | st.text(st.characters(exclude_categories=[])),
+    lambda inner: st.tuples(inner, inner),
+    max_leaves=3,
+)
+
+
+@given(
+    st.lists(st.text(st.characters(exclude_categories=[])) | st.lists(ANY_TOKEN), max_size=5),
+    st.sampled_from(["word", "char"]),
+)
+def test_any_item_finds_itself_alone_as_in_a_batch(items, unit):
+    index = MinHashIndex(items, unit=unit)
+    for position, (item, hits) in enumerate(zip(items, index.query_many(items), strict=True)):
+        assert index.query(item) == hits
+        empty = not item or (isinstance(item, str) and not any(map(str.isalnum, item)))
+        assert empty or (position, 1.0) in hits
+
+
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
@@ -133,6 +176,9 @@ def test_saved_index_answers_grows_and_notices_damage(make, mmap, tmp_path):
         (lambda: MinHashIndex(["a", None]), "NoneType"),
         (lambda: MinHashIndex(["a"], keys=[1, 2]), "2 keys"),
         (lambda: MinHashIndex(threshold=80), "threshold"),
+        (lambda: MinHashIndex(threshold=1e-20), "too low"),
+        (lambda: MinHashIndex(pl.DataFrame({"text": ["a", "b"]})), "not a DataFrame"),
+        (lambda: MinHashIndex({"T-1": "a leak"}), "not a dict"),
         (lambda: CosineIndex([[1, 0], [np.nan, 1]]), "Vector 1"),
         (lambda: CosineIndex([[1, 0]]).query([1, 0, 0]), r"\(n, 2\)"),
         (lambda: CosineIndex([[1, 0]]).query([1, 0], k=0), "k must"),

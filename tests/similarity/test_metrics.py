@@ -108,20 +108,34 @@ def test_lmnn_search_matches_sorting(own, count, k):
 def test_lmnn_loss_and_slopes_match_a_naive_twin():
     mapped = np.random.default_rng(0).normal(0, 0.4, (6, 8))
     lists = np.array([[0, 1, 2, 3, 4, 5], [3, 4, -1, 0, 1, -1]], np.int32)
+    pushes = np.float32([0, 0, 0, 0.7, 0.7, 2])
 
     def naive(flat):
         squared, total = cdist(*[flat.reshape(6, 8)] * 2, "sqeuclidean"), 0
         for anchor, *rest in lists:
             for target in (t for t in rest[:2] if t >= 0):
                 total += 0.3 * squared[anchor, target]
-                for impostor in (i for i in rest[2:] if i >= 0):
+                for impostor, push in zip(rest[2:], pushes[3:].tolist(), strict=True):
                     excess = max(1 + squared[anchor, target] - squared[anchor, impostor], 0)
-                    total += 0.7 * (excess**2 if excess < 0.5 else excess - 0.25)
+                    total += (impostor >= 0) * push * (excess**2 if excess < 0.5 else excess - 0.25)
         return total
 
-    loss, forces = lmnn._loss(mapped.astype(np.float32), lists, 2, np.float32(0.3))
+    loss, forces = lmnn._loss(mapped.astype(np.float32), lists, 2, np.float32(0.3), pushes)
     assert loss == pytest.approx(naive(mapped), rel=1e-5)
     np.testing.assert_allclose(forces.ravel(), approx_fprime(mapped.ravel(), naive), atol=1e-4)
+
+
+def test_lmnn_does_not_collapse_where_many_classes_overlap():
+    rng, labels = np.random.default_rng(7), np.arange(2000) % 25
+    centres = rng.normal(0, 1.4, (25, 40)) * (np.arange(40) < 6)
+    rows = centres[labels] + rng.normal(size=(2000, 40))
+    plain, learned = (
+        KNeighborsClassifier(3)
+        .fit(points[:1000], labels[:1000])
+        .score(points[1000:], labels[1000:])
+        for points in (rows, sim.LMNN().fit(rows[:1000], labels[:1000]).transform(rows))
+    )
+    assert learned > plain + 0.05
 
 
 def test_lmnn_copes_with_offsets_copies_tiny_classes_and_sampling():

@@ -1,10 +1,13 @@
+import pickle
+
 import numpy as np
 import pytest
 import torch
 from scipy.spatial.distance import cdist
 from sklearn.utils.estimator_checks import check_estimator
 
-from typica.similarity import Siamese, retrieval_metrics, sample_pairs, sample_triplets
+from typica import storage
+from typica.similarity import Siamese, retrieval_metrics, sample_pairs, sample_triplets, siamese
 
 
 def rings(count, seed):
@@ -43,14 +46,34 @@ def test_follows_scikit_learn():
     check_estimator(Siamese(n_epochs=1))
 
 
-def test_retrieval_metrics_match_a_naive_twin():
+@pytest.mark.parametrize("classes", [2, 12], ids=["by sorting", "by the index"])
+def test_retrieval_metrics_match_a_naive_twin(classes):
     rng = np.random.default_rng(0)
-    points, labels = rng.normal(size=(40, 2)), np.array([*rng.integers(4, size=39), 9])
+    points, labels = rng.normal(size=(100, 2)), np.array([*rng.integers(classes, size=99), 99])
     rows = []
-    for query, order in enumerate(np.argsort(cdist(points, points))[:39, 1:]):
+    for query, order in enumerate(np.argsort(cdist(points, points))[:99, 1:]):
         hits = labels[order] == labels[query]
         r = hits.sum()
         precisions = [hits[: i + 1].mean() for i in range(r) if hits[i]]
         rows.append([hits[0], hits[:5].any(), hits[:r].mean(), sum(precisions) / r])
-    found = retrieval_metrics(points, labels, (1, 5))
+    found = retrieval_metrics(1e-25 * (points + 1e6), labels, (1, 5))
     assert list(found.values()) == pytest.approx(np.mean(rows, axis=0))
+
+
+def test_semihard_mining_matches_a_naive_twin():
+    points, labels = np.random.default_rng(0).normal(size=(20, 2)), np.arange(20) % 3
+    apart, same = cdist(points, points), labels[:, None] == labels
+    alike, expected = same & ~np.eye(20, dtype=bool), set()
+    for anchor, partner in zip(*np.nonzero(alike), strict=True):
+        near, others = apart[anchor, partner], apart[anchor, ~same[anchor]]
+        expected.add((near, min(others[others > near], default=others.max())))
+    near, far = (apart.ravel()[cells] for cells in siamese._mined(apart, same, alike, "semihard"))
+    assert set(zip(near, far, strict=True)) == expected
+
+
+def test_it_says_why_no_model_file_holds_it_and_pickles(tmp_path):
+    rows, labels = rings(50, 0)
+    model = Siamese(n_epochs=1).fit(rows, labels)
+    with pytest.raises(TypeError, match="a Siamese, since its encoder is a torch module"):
+        storage.save(model, tmp_path / "m")
+    assert (pickle.loads(pickle.dumps(model)).transform(rows) == model.transform(rows)).all()

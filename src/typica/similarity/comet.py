@@ -73,10 +73,8 @@ class COMET(FactorLearner):
         """Learn from triplets `X` (anchor, alike, unlike), or from rows `X` with class labels."""
         self._check(n_rows=1, n_entries=0, n_epochs=1, alpha=1e-9, beta=0.0)
         rows, index = self._triplets(X, y, points)
-        margins, random = (
-            Margins(self._prepared(rows), index),
-            check_random_state(self.random_state),
-        )
+        margins = Margins(self._prepared(rows), index)
+        random = check_random_state(self.random_state)
         common, diagonal = _fit_diagonal(margins, self.beta)
         # In these units the matrix starts as the identity.
         margins.use((margins.rows * np.sqrt(diagonal)).tocsr())

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from typica.base.kernel import in_threads, kernel
+from typica.base.kernel import aligned, in_threads, kernel
 from typica.base.neighbors import Floats32
 from typica.similarity.index import Found, HashIndex, Hit, Pairs, Segment
 
@@ -108,7 +108,7 @@ class CosineIndex(HashIndex):
             self._planes = _planes(vectors.shape[1], self.n_bits, np.random.default_rng(self.seed))
         return {"units": units, "codes": _in_chunks(_signs(units, self._planes))}, len(units)
 
-    def _merged(self, older: Segment, newer: Segment, size: int) -> Segment:
+    def _merged(self, older: Segment, newer: Segment) -> Segment:
         codes = _in_chunks(np.vstack([_by_item(older), _by_item(newer)]))
         return {"units": np.vstack([older["units"], newer["units"]]), "codes": codes}
 
@@ -137,17 +137,12 @@ class CosineIndex(HashIndex):
             np.vstack(parts) if len(parts) > 1 else parts[0]
             for parts in zip(*((s["units"], _by_item(s)) for s in self._segments), strict=True)
         )
-        count, recall, random = (
-            len(units),
-            math.sqrt(self.recall),
-            np.random.default_rng(self.seed + 1),
-        )
+        count, recall = len(units), math.sqrt(self.recall)
+        random = np.random.default_rng(self.seed + 1)
         left, right = random.integers(count, size=(2, 5000))
         sampled = np.clip(np.einsum("ij,ij->i", units[left], units[right]), -1, 1)
-        agreeing, wanted = (
-            1 - np.arccos(sampled.astype(float)) / np.pi,
-            1 - math.acos(self.threshold) / math.pi,
-        )
+        agreeing = 1 - np.arccos(sampled.astype(float)) / np.pi
+        wanted = 1 - math.acos(self.threshold) / math.pi
 
         def bands(bits: int) -> int:
             return math.ceil(math.log1p(-recall) / math.log(1 - wanted**bits + 1e-300))
@@ -203,10 +198,7 @@ def _in_chunks(codes: Codes) -> Codes:
     """Lay codes out word by word within chunks, so that a chunk is compared in vector registers."""
     padded = np.zeros((-(-len(codes) // _CHUNK) * _CHUNK, codes.shape[1]), np.uint64)
     padded[: len(codes)] = codes
-    spare = np.empty(padded.size + 8, np.uint64)  # Loads that straddle cache lines cost double.
-    chunks = spare[-spare.ctypes.data % 64 // 8 :][: padded.size].reshape(
-        -1, codes.shape[1], _CHUNK
-    )
+    chunks = aligned(padded.size, np.uint64).reshape(-1, codes.shape[1], _CHUNK)
     chunks[:] = padded.reshape(-1, _CHUNK, codes.shape[1]).transpose(0, 2, 1)
     return chunks
 

@@ -80,10 +80,11 @@ def descend(
 
     fit = run(np.eye(width) if free_scale else np.linalg.inv(white), extras)
     if rank < width:
-        fit = run(main_axes(whitened @ fit.components.T, rank) @ fit.components, fit.extras)
+        mapped = whitened @ fit.components.T
+        fit = run(main_axes(mapped.T @ mapped, rank) @ fit.components, fit.extras)
     return fit._replace(components=fit.components @ white)
 
 
-def main_axes(rows: Floats, rank: int) -> Floats:
-    """Return, as rows, the `rank` directions in which `rows` reach farthest from the origin."""
-    return np.linalg.eigh(rows.T @ rows)[1][:, : -rank - 1 : -1].T
+def main_axes(moments: Floats, rank: int) -> Floats:
+    """Return, as rows, the `rank` directions in which the second `moments` are largest."""
+    return np.linalg.eigh(moments)[1][:, : -rank - 1 : -1].T

@@ -63,10 +63,8 @@ class HDSL(FactorLearner):
         """Learn from triplets `X` (anchor, alike, unlike), or from rows `X` with class labels."""
         self._check(max_iter=1, alpha=0.0)
         rows, index = self._triplets(X, y, points)
-        margins, random = (
-            Margins(self._prepared(rows), index),
-            check_random_state(self.random_state),
-        )
+        margins = Margins(self._prepared(rows), index)
+        random = check_random_state(self.random_state)
         effects, width = margins.diagonal_effects().T.tocsr(), len(margins.features)
         penalty = self.alpha * np.sqrt(len(index)) / 100
         weights: dict[Basis, float] = {}

@@ -54,18 +54,20 @@ class HashIndex(ABC):
     def add(self, items: Any, keys: Iterable[Any] | None = None) -> Self:
         """Add many items. Hits name them by their `keys`, by default by their positions."""
         (segment, size), before = self._segment(items), len(self)
+        names = range(before, before + size) if keys is None else list(keys)
+        if len(names) != size:
+            raise ValueError(f"There are {size:,} items and {len(names):,} keys.")
+        # Merging comes first: if it fails or is interrupted, the index is still whole.
+        kept = len(self._sizes)
+        while kept and self._sizes[kept - 1] < 2 * size:
+            kept -= 1
+            segment = self._merged(self._segments[kept], segment)
+            size += self._sizes[kept]
         if keys is not None or self._keys is not None:
-            names = list(range(before, before + size) if keys is None else keys)
-            if len(names) != size:
-                raise ValueError(f"There are {size:,} items and {len(names):,} keys.")
             self._keys = list(range(before)) if self._keys is None else self._keys
             self._keys += [name.item() if isinstance(name, np.generic) else name for name in names]
         if size:
-            while self._sizes and self._sizes[-1] < 2 * size:
-                segment = self._merged(self._segments.pop(), segment, self._sizes[-1])
-                size += self._sizes.pop()
-            self._segments.append(segment)
-            self._sizes.append(size)
+            self._segments[kept:], self._sizes[kept:] = [segment], [size]
         return self
 
     def insert(self, item: Any, key: Any = None) -> Self:
@@ -89,8 +91,7 @@ class HashIndex(ABC):
     def _segment(self, items: Any) -> tuple[Segment, int]: ...
 
     @abstractmethod
-    def _merged(self, older: Segment, newer: Segment, size: int) -> Segment:
-        """Join two segments; the older one has `size` items."""
+    def _merged(self, older: Segment, newer: Segment) -> Segment: ...
 
     def _placed(self) -> list[tuple[int, Segment]]:
         return list(zip(np.cumsum([0, *self._sizes]).tolist(), self._segments, strict=False))
@@ -102,14 +103,14 @@ class HashIndex(ABC):
     def _hits(self, parts: list[Found], count: int, most: int | None) -> list[list[Hit]]:
         if most is not None and most < 1:
             raise ValueError(f"k must be 1 or more, not {most}.")
-        queries, items, similarities = joined(parts)
+        queries, items, similarities = _joined(parts)
         order = np.lexsort((items, -similarities, queries))
         hits = list(zip(self._named(items[order]), similarities[order].tolist(), strict=True))
         edges = np.searchsorted(queries[order], np.arange(count + 1)).tolist()
         return [hits[start:stop][:most] for start, stop in pairwise(edges)]
 
     def _pairs(self, parts: list[Found]) -> Pairs:
-        second, first, similarities = joined(parts)
+        second, first, similarities = _joined(parts)
         _, order = np.unique(first * len(self) + second, return_index=True)
         first, second = first[order], second[order]
         if self._keys is not None:
@@ -117,7 +118,7 @@ class HashIndex(ABC):
         return Pairs(first, second, similarities[order])
 
 
-def joined(parts: list[Found]) -> Found:
+def _joined(parts: list[Found]) -> Found:
     nothing = np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0)
     queries, items, similarities = map(np.concatenate, zip(nothing, *parts, strict=True))
     return queries, items, similarities

@@ -18,6 +18,7 @@ Lists = NDArray[np.int32]
 _LANES, _CHUNK = 8, 32
 _BLOCK_CELLS = 200_000  # Products of one block stay in the second-level cache.
 _REFRESHES = 2
+_DRAWN, _LEAST_WEIGHT = 8, 4.0
 _SOFTNESS = np.float32(0.5)  # The hinge is rounded over this much of the margin, for L-BFGS.
 
 
@@ -38,7 +39,8 @@ class LMNN(MetricLearner):
     max_iter : int, default=30
         Steps in each pass.
     max_impostors : int, default=16
-        The nearest rows of other classes that count against each row.
+        The nearest rows of other classes that count against each row. Eight more, drawn at
+        random, stand for the rest.
     max_anchors : int, default=4000
         Above this, each pass takes the loss of a fresh sample of rows against all rows, which
         keeps time linear too.
@@ -90,11 +92,8 @@ class LMNN(MetricLearner):
         self._check(n_neighbors=1, n_passes=1, max_iter=1, max_impostors=1, max_anchors=1)
         check_scalar(self.regularization, "regularization", (int, float), min_val=0, max_val=1)
         rows, labels = self._rows(X, y, reset=True)
-        rank, codes, random = (
-            self._rank(),
-            class_codes(labels),
-            check_random_state(self.random_state),
-        )
+        rank, codes = self._rank(), class_codes(labels)
+        random = check_random_state(self.random_state)
         order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
         rows, codes = rows[order] - np.median(rows[:: len(rows) // 1000 + 1], axis=0), codes[order]
         spans = np.column_stack([np.cumsum(sizes) - sizes, np.cumsum(sizes)])[codes]
@@ -115,28 +114,33 @@ class LMNN(MetricLearner):
             for refresh in range(_REFRESHES):
                 # Which directions to keep shows only after some learning at full rank.
                 if len(inner) > rank and (number or refresh == self.n_passes == 1):
-                    inner = main_axes((whitened - whitened.mean(axis=0)) @ inner.T, rank) @ inner
-                impostors = search.nearest(whitened @ inner.T, self.max_impostors, own=False)
-                inner = self._improve(inner, whitened, anchors, targets, impostors)
+                    mapped = (whitened - whitened.mean(axis=0)) @ inner.T
+                    inner = main_axes(mapped.T @ mapped, rank) @ inner
+                mapped = whitened @ inner.T
+                impostors = search.nearest(mapped, self.max_impostors, own=False)
+                # With its nearest impostors alone, a crowded row gains by a map that shrinks to 0.
+                drawn = search.drawn(len(rows), impostors, random)
+                lists = np.column_stack([anchors, targets, impostors, drawn])
+                inner = self._improve(inner, whitened, lists, _weight_of_drawn(mapped, lists))
             self.components_ = inner @ white
         return self
 
-    def _improve(
-        self, inner: Floats, rows: Floats, anchors: Positions, targets: Lists, impostors: Lists
-    ) -> Floats:
-        named = np.column_stack([anchors, targets, impostors])
+    def _improve(self, inner: Floats, rows: Floats, named: Positions, weight: float) -> Floats:
+        """Each row of `named` holds an anchor, its targets, its impostors and the drawn rows."""
         used = np.zeros(len(rows) + 1, bool)
         used[named] = True
         lists = np.where(named < 0, -1, np.cumsum(used)[named] - 1).astype(np.int32)
         points = rows[used[:-1]].astype(np.float32)
         padded = np.zeros((-(-len(inner) // _LANES) * _LANES, inner.shape[1]), np.float32)
         pull = np.float32(self.regularization)
+        pushes = np.full(lists.shape[1], 1 - pull, np.float32)
+        pushes[-_DRAWN:] *= weight
 
         def objective(flat: Floats) -> tuple[float, Floats]:
             padded[: len(inner)] = flat.reshape(inner.shape)
-            loss, forces = _loss(points @ padded.T, lists, targets.shape[1], pull)
+            loss, forces = _loss(points @ padded.T, lists, self.n_neighbors, pull, pushes)
             gradient = (forces.T @ points)[: len(inner)].ravel().astype(np.float64)
-            return loss / len(anchors), gradient / len(anchors)
+            return loss / len(lists), gradient / len(lists)
 
         options = {"maxiter": -(-self.max_iter // _REFRESHES), "ftol": 1e-4}
         found = minimize(objective, inner.ravel(), jac=True, method="L-BFGS-B", options=options)
@@ -147,11 +151,33 @@ class LMNN(MetricLearner):
         return needing_labels(super().__sklearn_tags__())
 
 
+def _weight_of_drawn(mapped: Floats, lists: Positions) -> float:
+    """Return how many rows a drawn one stands for: about as many as are unlisted impostors.
+
+    Its full share would make the loss unbiased, but mostly noise where such impostors are rare.
+    """
+    anchors, drawn = mapped[lists[:, 0]], lists[:, -_DRAWN:].T
+    near, *far = (
+        np.sum((mapped[others] - anchors) ** 2, axis=1) for others in (lists[:, 1], *drawn)
+    )
+    unlisted = len(mapped) * np.mean((far < near + 1) & (drawn >= 0))
+    return min(max(unlisted, _LEAST_WEIGHT), len(mapped) / _DRAWN)
+
+
 class _Search:
     """Nearest rows inside or outside each anchor's class, which is one span of the sorted rows."""
 
     def __init__(self, anchors: Positions, spans: Positions, n_jobs: int | None) -> None:
         self.anchors, self.spans, self.n_jobs = anchors, spans, n_jobs
+
+    def drawn(self, total: int, listed: Lists, random: np.random.RandomState) -> Positions:
+        """Draw a few of the `total` rows from outside each anchor's class; -1 for the `listed`."""
+        first, last = self.spans[:, :1], self.spans[:, 1:]
+        lots = random.random_sample((len(self.spans), _DRAWN))
+        drawn = (last + (lots * (total - last + first)).astype(np.intp)) % total
+        for impostors in listed.T:
+            drawn[drawn == impostors[:, None]] = -1
+        return drawn
 
     def nearest(self, points: Floats, count: int, *, own: bool) -> Lists:
         """Return `count` positions for each anchor, padded with -1."""
@@ -225,12 +251,14 @@ def _select(
 
 
 @kernel(fastmath={"contract", "reassoc"})
-def _loss(mapped: Floats32, lists: Lists, k: int, pull: np.float32) -> tuple[float, Floats32]:
+def _loss(
+    mapped: Floats32, lists: Lists, k: int, pull: np.float32, pushes: Floats32
+) -> tuple[float, Floats32]:
     """Return the loss and its slopes along `mapped`. A list is: anchor, `k` targets, impostors."""
     forces = np.zeros_like(mapped)
     size, groups = lists.shape[1], mapped.shape[1] // _LANES
     squared, weights = np.empty(size, np.float32), np.empty(size, np.float32)
-    zero, one, push, total = np.float32(0), np.float32(1), np.float32(1) - pull, 0.0
+    zero, one, total = np.float32(0), np.float32(1), 0.0
     for row in range(len(lists)):
         anchor = np.uint64(lists[row, 0])
         for i in range(1, size):
@@ -244,7 +272,7 @@ def _loss(mapped: Floats32, lists: Lists, k: int, pull: np.float32) -> tuple[flo
                 loss, weight = pull * squared[i], pull
                 for j in range(k + 1, size):
                     excess = max(one + squared[i] - squared[j], zero)
-                    slope = min(excess / _SOFTNESS, one)
+                    slope, push = min(excess / _SOFTNESS, one), pushes[j]
                     loss += push * slope * (excess - slope * _SOFTNESS / np.float32(2))
                     weight += push * slope
                     weights[j] -= push * slope

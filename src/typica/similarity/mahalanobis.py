@@ -4,10 +4,13 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 from sklearn.utils import check_scalar
 
 from typica.similarity.base import MetricLearner
-from typica.similarity.descent import column_scales, main_axes
+from typica.similarity.descent import main_axes
+
+_BLOCK = 4096
 
 
 class Mahalanobis(MetricLearner):
@@ -46,27 +49,32 @@ class Mahalanobis(MetricLearner):
             codes = np.zeros(len(rows), int)
         else:
             rows, labels = self._rows(X, y, reset=True)
-            codes = np.unique(labels, return_inverse=True)[1]
+            codes = np.searchsorted(np.unique(labels), labels)
         rank, sizes = self._rank(), np.bincount(codes)
         if len(sizes) == len(rows):
             raise ValueError("Every label is different. At least one class needs 2 rows.")
-        rows = rows - rows[0]  # Makes a constant column exactly zero.
-        rows -= rows.mean(axis=0)
-        means = np.zeros((len(sizes), rows.shape[1]))
-        np.add.at(means, codes, rows)
-        scales = column_scales(rows)
-        within = (rows - (means / sizes[:, None])[codes]) / scales
-        scatter = within.T @ within / (len(rows) - len(sizes))
+        rows = np.subtract(rows, rows[0], order="C")  # Makes a constant column exactly zero.
+        members = sparse.csc_array((np.ones(len(rows)), codes, np.arange(len(rows) + 1)))
+        means = members @ rows / sizes[:, None]
+        for start in range(0, len(rows), _BLOCK):
+            rows[start : start + _BLOCK] -= means.take(codes[start : start + _BLOCK], axis=0)
+        within, means = rows.T @ rows, means - sizes @ means / len(rows)
+        total = (within + means.T * sizes @ means) / len(rows)
+        scales = np.sqrt(np.where(total.diagonal() > 0, total.diagonal(), 1))
+        scatter = within / np.outer(scales, scales) / (len(rows) - len(sizes))
         scatter += self.shrinkage * (np.diag(np.diag(scatter)) - scatter)
         variances, axes = np.linalg.eigh(scatter)
         # A direction that varies only between classes is the most telling, and must not be lost.
-        moving = np.mean((rows / scales @ axes) ** 2, axis=0) > 1e-12
+        between = means * np.sqrt(sizes / len(rows))[:, None]
+        moving = np.sum((between / scales @ axes) ** 2, axis=0) > 1e-12
         weights = np.where(moving | (variances > 1e-12), np.maximum(variances, 1e-12) ** -0.5, 0)
         self.components_ = weights[:, None] * axes.T / scales
         if rank < len(weights) and len(sizes) > 1:
-            self.components_ = main_axes(rows @ self.components_.T, rank) @ self.components_
+            parting = between @ self.components_.T
+            spread = self.components_ @ within @ self.components_.T / len(rows)
+            self.components_ = main_axes(parting.T @ parting + spread, rank) @ self.components_
         elif rank < len(weights):
-            main = main_axes(rows, rank)
+            main = main_axes(within, rank)
             spread = (rows @ main.T).std(axis=0, ddof=1)
             self.components_ = main / np.where(spread > 1e-8 * spread[0], spread, np.inf)[:, None]
         return self

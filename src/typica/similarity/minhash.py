@@ -1,7 +1,7 @@
 """Similar sets and texts, by banded MinHash."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
 
@@ -102,6 +102,11 @@ class MinHashIndex(HashIndex):
     def _sets(self, items: Iterable[Any]) -> tuple[Hashes, Starts]:
         if isinstance(items, str):
             raise TypeError("This takes many items. For one text, use insert or query.")
+        if hasattr(items, "columns") or isinstance(items, Mapping):  # These iterate over names.
+            raise TypeError(
+                f"Give the items themselves, not a {type(items).__name__}: one column or the "
+                "values, with their names as keys=."
+            )
         if hasattr(items, "tocsr"):  # A sparse row is the set of its non-zero columns.
             rows = items.tocsr() != 0
             items = np.split(rows.indices, rows.indptr[1:-1])[: rows.shape[0]]
@@ -120,7 +125,7 @@ class MinHashIndex(HashIndex):
         tokens, starts = self._sets(items)
         return self._filed(tokens, starts), len(starts) - 1
 
-    def _merged(self, older: Segment, newer: Segment, size: int) -> Segment:
+    def _merged(self, older: Segment, newer: Segment) -> Segment:
         starts = np.concatenate([older["starts"][:-1], newer["starts"] + len(older["tokens"])])
         return self._filed(np.concatenate([older["tokens"], newer["tokens"]]), starts)
 
@@ -175,8 +180,8 @@ def _banding(threshold: float, recall: float, budget: int) -> tuple[int, int]:
     """
 
     def bands(rows: int) -> int:
-        miss = 1 - threshold**rows
-        return math.ceil(math.log1p(-recall) / math.log(miss)) if miss else 1
+        hit = max(threshold**rows, 1e-300)
+        return math.ceil(math.log1p(-recall) / math.log1p(-hit)) if hit < 1 else 1
 
     rows = 1
     while rows < budget and bands(rows + 1) * (rows + 1) <= budget:

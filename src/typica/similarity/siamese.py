@@ -23,6 +23,7 @@ Batch = Callable[[np.random.RandomState], tuple[Positions, Callable[[Tensor], Te
 """Draws the rows of one batch, with the function from their embeddings to the loss."""
 
 _PER_CLASS, _HIDDEN = 4, 128
+_LOSSES, _MININGS = ("triplet", "contrastive"), ("semihard", "hard", "all")
 
 
 class Siamese(TransformerMixin, TripletLearner):
@@ -60,6 +61,9 @@ class Siamese(TransformerMixin, TripletLearner):
     """
 
     _checks: ClassVar[dict[str, Any]] = {"dtype": "numeric", "allow_nd": True}
+    _why_unstorable = (
+        "a Siamese, since its encoder is a torch module. Keep it with pickle or torch.save."
+    )
 
     def __init__(
         self,
@@ -92,11 +96,7 @@ class Siamese(TransformerMixin, TripletLearner):
 
     def fit(self, X: Any, y: Any = None, points: Any = None) -> Self:
         """Learn from items `X` with class labels `y` or, without `y`, from triplets."""
-        if self.loss not in ("triplet", "contrastive") or self.mining not in (
-            "semihard",
-            "hard",
-            "all",
-        ):
+        if self.loss not in _LOSSES or self.mining not in _MININGS:
             raise ValueError(
                 "loss is 'triplet' or 'contrastive', and mining is 'semihard', 'hard' or 'all'; "
                 f"got {self.loss!r} and {self.mining!r}."
@@ -114,7 +114,7 @@ class Siamese(TransformerMixin, TripletLearner):
                 random.choice(codes, max(self.batch_size // _PER_CLASS, 2)), _PER_CLASS
             )
             rows = np.unique(order[starts[classes] + random.randint(sizes[classes])])
-            same = torch.as_tensor(codes[rows, None] == codes[rows], device=self.device)
+            same = codes[rows, None] == codes[rows]
             return rows, lambda embedded: self._mined_loss(embedded, same)
 
         return self._train(items, batch, len(items))
@@ -158,25 +158,17 @@ class Siamese(TransformerMixin, TripletLearner):
     def _repulsion(self, far: Tensor) -> Tensor:
         return ((1.0 if self.margin is None else self.margin) - far).relu() ** 2
 
-    def _mined_loss(self, embedded: Tensor, same: Tensor) -> Tensor:
-        apart = torch.cdist(embedded, embedded)
-        alike = same & ~torch.eye(len(same), dtype=torch.bool, device=same.device)
+    def _mined_loss(self, embedded: Tensor, same: NDArray[np.bool_]) -> Tensor:
+        alike = same & ~np.eye(len(same), dtype=bool)
         if same.all() or not alike.any():
             return 0 * embedded.sum()
-        anchors, partners = alike.nonzero(as_tuple=True)
-        near = apart[anchors, partners]
-        if self.mining == "all":
-            far = apart[anchors].masked_fill(same[anchors], torch.inf)
-            near = near[:, None]
-        elif self.mining == "hard":
-            searching = alike.any(dim=1)
-            near = apart.masked_fill(~alike, 0).amax(dim=1)[searching]
-            far = apart.masked_fill(same, torch.inf).amin(dim=1)[searching]
-        else:
-            ordered, others = apart.detach().masked_fill(same, torch.inf).sort(dim=1)
-            place = torch.searchsorted(ordered, apart.detach(), right=True)[anchors, partners]
-            place = place.minimum((~same).sum(dim=1)[anchors] - 1)
-            far = apart[anchors, others[anchors, place]]
+        apart = torch.cdist(embedded, embedded)
+        # Choosing needs no gradient, and NumPy does it several times as fast.
+        cells = _mined(apart.detach().float().cpu().numpy(), same, alike, self.mining)
+        near, far = (
+            apart.flatten().index_select(0, torch.as_tensor(part, device=self.device))
+            for part in cells
+        )
         if self.loss == "contrastive":
             return (near**2).mean() + _mean_of_active(self._repulsion(far))
         return _mean_of_active(self._triplet(near, far))
@@ -242,6 +234,28 @@ class Siamese(TransformerMixin, TripletLearner):
 
     def _scores(self, points: Any, pairs: Positions) -> Floats:
         return -np.linalg.norm(Tuples(self._embeddings(points), pairs).differences(), axis=1)
+
+
+def _mined(
+    apart: NDArray[np.float32], same: NDArray[np.bool_], alike: NDArray[np.bool_], mining: str
+) -> tuple[Positions, Positions]:
+    """Return the cells, in the flattened matrix, of each example's alike and unlike distance."""
+    count, pairs = len(same), np.flatnonzero(alike)
+    if mining == "all":
+        which, others = np.nonzero(~same[pairs // count])
+        return pairs[which], pairs[which] // count * count + others
+    starts = np.arange(count) * count
+    if mining == "hard":
+        searching = alike.any(axis=1)
+        near = starts + np.where(alike, apart, -1).argmax(axis=1)
+        far = starts + np.where(same, np.inf, apart).argmin(axis=1)
+        return near[searching], far[searching]
+    order = (apart.argsort(axis=1) + starts[:, None]).ravel()
+    unlike, places = np.flatnonzero(~same.ravel()[order]), np.flatnonzero(alike.ravel()[order])
+    # The next unlike row in order of distance or, where there is none, the anchor's farthest.
+    last = np.cumsum((~same).sum(axis=1)) - 1
+    following = np.minimum(np.searchsorted(unlike, places), last[places // count])
+    return order[places], order[unlike[following]]
 
 
 def _mean_of_active(losses: Tensor) -> Tensor:
