@@ -156,6 +156,11 @@ def test_a_saved_rule_goes_on_learning(make, tmp_path):
     np.testing.assert_allclose(again.weights_, rule.partial_fit(rows[100:], rows[100:, 0]).weights_)
 
 
+def test_backprop_says_why_no_model_file_holds_it(tmp_path):
+    with pytest.raises(TypeError, match="a Backprop, since its network is scikit-learn's"):
+        storage.save(Backprop(), tmp_path / "m")
+
+
 def test_history_stays_bounded():
     hebb = Hebb(decay=1)
     for row in cloud(1500):

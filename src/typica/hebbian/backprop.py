@@ -34,6 +34,10 @@ class Backprop(Taught):
     network_ : MLPRegressor
     """
 
+    _why_unstorable = (
+        "a Backprop, since its network is scikit-learn's. Keep it with pickle or joblib."
+    )
+
     def __init__(
         self,
         hidden: int | Sequence[int] = 64,

@@ -10,6 +10,8 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from typica.base.kernel import kernel
+
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
@@ -152,6 +154,17 @@ class Layer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Synapses):
 def unit_rows(random: np.random.RandomState, outputs: int, inputs: int) -> Floats:
     weights = random.normal(size=(outputs, inputs))
     return weights / np.linalg.norm(weights, axis=1, keepdims=True)
+
+
+@kernel(forceinline=True)
+def default_rate(x: Floats, energy: Floats, share: float) -> float:
+    """Count `x` into `energy` (rows seen, mean squared norm) and return `share` over that mean."""
+    squared = 0.0
+    for i in range(len(x)):
+        squared += x[i] * x[i]
+    energy[0] += 1
+    energy[1] += (squared - energy[1]) / energy[0]
+    return share / energy[1] if energy[1] else 0.0
 
 
 def for_kernel(rows: Floats) -> Floats:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from typica.base.kernel import kernel
-from typica.hebbian.base import Floats, Layer, for_kernel
+from typica.hebbian.base import Floats, Layer, default_rate, for_kernel
 
 _LEAST_UPDATES = 100_000
 
@@ -58,7 +58,7 @@ class BCM(Layer):
         self._require("learning_rate")
         self._require("memory", 1)
         self.threshold_, self._energy = np.ones(self.n_components), np.zeros(2)
-        size = np.sqrt(np.mean(rows**2)) * rows.shape[1] or 1.0
+        size = np.sqrt(np.einsum("ij,ij", rows, rows) / rows.size) * rows.shape[1] or 1.0
         return random.uniform(0.2, 1, (self.n_components, rows.shape[1])) / size
 
     def _train(self, rows: Floats, y: Any, random: np.random.RandomState) -> None:
@@ -71,7 +71,7 @@ class BCM(Layer):
     def _show(self, rows: Floats, order: Any) -> None:
         rate, memory = float(self.learning_rate or 0), float(self.memory)
         for piece in self._pieces(len(order)):
-            shown = for_kernel(rows[order[piece]])
+            shown = for_kernel(rows.take(order[piece], axis=0))
             _bcm(shown, self.weights_, self.threshold_, self._energy, rate, memory)
 
 
@@ -80,9 +80,8 @@ def _bcm(
     rows: Floats, weights: Floats, thresholds: Floats, energy: Floats, rate: float, memory: float
 ) -> None:
     for x in rows:
-        energy[0] += 1
-        energy[1] += ((x * x).sum() - energy[1]) / energy[0]
-        step = rate if rate else 0.2 / memory / energy[1] if energy[1] else 0.0
+        step = default_rate(x, energy, 0.2 / memory)
+        step = rate or step
         for neuron in range(len(weights)):
             response = 0.0
             for i in range(len(x)):

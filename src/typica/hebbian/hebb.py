@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from typica.base.kernel import kernel
-from typica.hebbian.base import Floats, Layer, for_kernel, unit_rows
+from typica.hebbian.base import Floats, Layer, default_rate, for_kernel, unit_rows
 
 _MOST_NORM = 1e100
 
@@ -77,9 +77,8 @@ class Hebb(Layer):
 @kernel
 def _hebb(rows: Floats, weights: Floats, energy: Floats, rate: float, decay: float) -> None:
     for x in rows:
-        energy[0] += 1
-        energy[1] += ((x * x).sum() - energy[1]) / energy[0]
-        step = rate if rate else 0.01 / energy[1] if energy[1] else 0.0
+        step = default_rate(x, energy, 0.01)
+        step = rate or step
         for w in weights:
             response = before = after = 0.0
             for i in range(len(x)):
@@ -90,4 +89,5 @@ def _hebb(rows: Floats, weights: Floats, energy: Floats, rate: float, decay: flo
                 w[i] = (w[i] + step * response * x[i]) * kept
                 after += w[i] ** 2
             if after > _MOST_NORM**2:
-                w *= _MOST_NORM / np.sqrt(after)
+                for i in range(len(x)):
+                    w[i] *= _MOST_NORM / np.sqrt(after)

@@ -112,11 +112,8 @@ class Oja(Layer):
         # One more row stands for the scatter between this block's mean and the earlier rows'.
         centred[0] = np.sqrt(earlier * len(rows) / self._mass) * (mean - self.mean_)
         self.mean_ = self.mean_ + len(rows) / self._mass * (mean - self.mean_)
-        past, basis, count = (
-            np.sqrt(self._scatter)[:, None] * self._basis,
-            self._basis,
-            len(self._basis),
-        )
+        basis, count = self._basis, len(self._basis)
+        past = np.sqrt(self._scatter)[:, None] * basis
         for _ in range(1 if earlier else 4):
             responses = basis @ centred.T
             hebbian = responses @ centred
@@ -158,11 +155,12 @@ def _sanger(
     rate: float,
     kept: float,
 ) -> float:
+    x, left = np.empty(len(mean)), np.empty(len(mean))
     for row in rows:
         mass = kept * mass + 1
-        mean += (row - mean) / mass
-        x = row - mean
-        left = x.copy()
+        for i in range(len(x)):
+            mean[i] += (row[i] - mean[i]) / mass
+            x[i] = left[i] = row[i] - mean[i]
         for j in range(len(weights)):
             response = 0.0
             for i in range(len(x)):

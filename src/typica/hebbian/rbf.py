@@ -3,15 +3,14 @@
 from typing import Any
 
 import numpy as np
-from scipy.linalg import solve
-from sklearn.cluster import KMeans
-from sklearn.metrics.pairwise import euclidean_distances, rbf_kernel
+from scipy.spatial.distance import cdist
+from sklearn.cluster import KMeans, kmeans_plusplus
 from sklearn.utils import check_random_state
 
 from typica.hebbian.base import Floats
 from typica.hebbian.taught import Taught, units
 
-_ROWS_A_CENTRE, _MOST_ROWS_A_CENTRE, _LARGEST_PIECE = 10, 100, 8192
+_ROWS_A_CENTRE, _MOST_ROWS_A_CENTRE, _LARGEST_PIECE = 10, 100, 1024
 
 
 class RBFNetwork(Taught):
@@ -73,11 +72,10 @@ class RBFNetwork(Taught):
         size = min(max(len(rows) // 16, 32), _LARGEST_PIECE)
         for start in range(0, len(rows), size):
             active = self._activity(rows[start : start + size])
-            active = np.column_stack([active, np.ones(len(active))])
             self._together += active.T @ active
             self._with_targets += active.T @ targets[start : start + size]
             penalty = np.append(np.full(len(self.centers_), self.alpha), 0)
-            found = solve(self._together + np.diag(penalty), self._with_targets, assume_a="sym")
+            found = np.linalg.solve(self._together + np.diag(penalty), self._with_targets)
             self.weights_, self.intercept_ = found[:-1].T, found[-1]
             self._record(len(active))
 
@@ -86,14 +84,13 @@ class RBFNetwork(Taught):
         random = check_random_state(self.random_state)
         sample = rows[random.permutation(len(rows))[: _MOST_ROWS_A_CENTRE * self.n_centers]]
         sample = (sample - self._mean) / self._spread
-        centres = np.unique(sample, axis=0)
-        if len(centres) > self.n_centers:
-            centres = (
-                KMeans(self.n_centers, max_iter=20, random_state=random)
-                .fit(sample)
-                .cluster_centers_
-            )
-        nearest = np.sort(euclidean_distances(centres))[:, 1:2]
+        some = sample[: _ROWS_A_CENTRE * self.n_centers]
+        if len(np.unique(some, axis=0)) <= self.n_centers:
+            centres = some = np.unique(sample, axis=0)
+        if len(some) > self.n_centers:
+            seeds, _ = kmeans_plusplus(some, self.n_centers, random_state=random, n_local_trials=1)
+            centres = KMeans(self.n_centers, init=seeds, max_iter=20).fit(sample).cluster_centers_
+        nearest = np.sort(cdist(centres, centres))[:, 1:2]
         self.width_ = float(self.width or (2 * nearest.mean() if nearest.any() else 1))
         self.centers_ = centres * self._spread + self._mean
         self._together = np.zeros((len(centres) + 1, len(centres) + 1))
@@ -101,9 +98,19 @@ class RBFNetwork(Taught):
         self._start(np.zeros((targets.shape[1], len(centres))))
 
     def _activity(self, rows: Floats) -> Floats:
-        scaled = ((part - self._mean) / self._spread for part in (rows, self.centers_))
-        return rbf_kernel(*scaled, gamma=0.5 / self.width_**2)
+        """Return each unit's answer to each row, and a last column of ones for the intercept."""
+        unit = self._spread * self.width_
+        points = ((rows - self._mean) / unit).clip(-1e100, 1e100)
+        centres = (self.centers_ - self._mean) / unit
+        # Minus half the squared distance is a.b - |a|^2 / 2 - |b|^2 / 2: one product gives it all.
+        left = np.column_stack([points, np.einsum("ij,ij->i", points, points), np.ones(len(rows))])
+        right = np.zeros((left.shape[1], len(centres) + 1))
+        right[:-2, :-1], right[-2, :-1] = centres.T, -0.5
+        right[-1, :-1] = -0.5 * np.einsum("ij,ij->i", centres, centres)
+        powers = left @ right
+        return np.exp(powers, out=powers)
 
     def _outputs(self, rows: Floats) -> Floats:
+        weights = np.vstack([self.weights_.T, self.intercept_])
         pieces = np.array_split(rows, -(-len(rows) // _LARGEST_PIECE))
-        return np.vstack([self._activity(p) @ self.weights_.T for p in pieces]) + self.intercept_
+        return np.vstack([self._activity(piece) @ weights for piece in pieces])

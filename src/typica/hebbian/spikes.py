@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils import check_array, check_consistent_length
+from sklearn.utils.validation import validate_data
 
 from typica.base.kernel import kernel
 from typica.hebbian.base import Floats, Layer, for_kernel
@@ -63,6 +64,10 @@ class SpikeTiming(Layer):
         gain = self.potentiation * np.exp(-np.abs(lag) / self.tau_potentiation)
         loss = self.depression * np.exp(-np.abs(lag) / self.tau_depression)
         return np.where(lag >= 0, gain, -loss)
+
+    def _rows(self, X: ArrayLike, reset: bool) -> Floats:
+        # Spikes come as bytes, and floats would take eight times the room.
+        return validate_data(self, X, reset=reset, dtype=[np.float64, np.bool_, np.uint8, np.int8])
 
     def _first_weights(self, rows: Floats, random: np.random.RandomState) -> Floats:
         for name in self.get_params():
