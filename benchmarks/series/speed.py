@@ -44,11 +44,11 @@ def windows(rows):
     return sliding_window_view(rows[:, 1:].to_numpy(), WINDOW, axis=0).reshape(-1, 8 * WINDOW)
 
 
-def line_by_line(command, lines):
+def line_by_line(command, header, lines):
     """Return rows a second when each line waits for the answer to the last."""
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as run:
-        run.stdin.write(lines[0])
-        for number, line in enumerate(lines[1:]):
+        run.stdin.write(header)
+        for number, line in enumerate(lines):
             if number == 100:
                 start = time.perf_counter()
             run.stdin.write(line)
@@ -56,7 +56,7 @@ def line_by_line(command, lines):
             run.stdout.readline()
         seconds = time.perf_counter() - start
         run.stdin.close()
-    return (len(lines) - 101) / seconds
+    return (len(lines) - 100) / seconds
 
 
 def main(count):
@@ -67,14 +67,18 @@ def main(count):
     new.write_csv("new.csv", datetime_format="%F %T")
     ours = timed(lambda: monitor.check(new), 2)[0]
     knn = KNN().fit(windows(good))
-    theirs = timed(lambda: knn.decision_function(windows(new)), 1)[0]
+    theirs = 10 * timed(lambda: knn.decision_function(windows(new[: count // 10])), 1)[0]
     print_table(
         [f"{count:,} rows by 8 channels", "seconds", "peak MB"],
         [
             [f"learn {GOOD_ROWS:,} rows, in memory", learning, ""],
             ["learn all rows, in memory", timed(lambda: typica.learn(new), 1)[0], ""],
             ["check, in memory", ours, ""],
-            [f"PyOD KNN, in memory ({theirs / ours:.0f}x as long)", theirs, ""],
+            [
+                f"PyOD KNN, in memory, from a tenth of the rows ({theirs / ours:.0f}x as long)",
+                theirs,
+                "",
+            ],
             ["check, command", *whole_process(*TYPICA, "check", "m.typica", "new.csv")],
             [
                 "watch, command",
@@ -97,19 +101,31 @@ def main(count):
             trees.score_one(reading)
             trees.learn_one(reading)
 
-    lines = new[:20_000].write_csv(datetime_format="%F %T").encode().splitlines(keepends=True)
+    header, *lines = (
+        new[:20_000].write_csv(datetime_format="%F %T").encode().splitlines(keepends=True)
+    )
     watch = [*TYPICA, "watch", "m.typica", "-", "--all"]
     pairs = {
         "Python, a dict at a time": [
             len(records) / timed(work, 2)[0] for work in (pushing, growing)
         ],
         "pipe, each line awaited": [
-            line_by_line(command, lines) for command in (watch, [sys.executable, "-c", PEER])
+            line_by_line(command, header, lines)
+            for command in (watch, [sys.executable, "-c", PEER])
         ],
     }
     print_table(
         ["rows a second", "typica", "HalfSpaceTrees", "ratio"],
         [[name, f"{a:,.0f}", f"{b:,.0f}", f"{a / b:.1f}x"] for name, (a, b) in pairs.items()],
+    )
+    table = typica.learn(good[:, 1:], "table").stream()
+    seconds = timed(lambda: [table.push(reading) for reading in readings[:2000]], 2)[0]
+    print_table(
+        ["for comparison", "rows a second"],
+        [
+            ["pipe, each line echoed by cat", f"{line_by_line(['cat'], b'', lines):,.0f}"],
+            ["Python, a dict at a time to a table's model", f"{2000 / seconds:,.0f}"],
+        ],
     )
 
 

@@ -45,14 +45,13 @@ class Rhythm:
         self.regular, self.periods, self.limits = np.zeros(0, np.int64), np.zeros(0), np.zeros(0)
         tally = self.tally(ids, gaps, self.start())
         for peaks, counts in zip(self.peaks, tally[:2], strict=True):
-            np.maximum.at(peaks, ids, counts)
+            peaks[:] = _largest(counts, ids, len(peaks))
         if self.timed:
             self._find_regular(ids, tally.since, kinds)
 
     def _find_regular(self, ids: Array, since: Array, kinds: int) -> None:
         ids, since = ids[since >= 0], since[since >= 0]
-        beats, most = np.bincount(ids, minlength=kinds), np.zeros(kinds)
-        np.maximum.at(most, ids, since)
+        beats, most = np.bincount(ids, minlength=kinds), _largest(since, ids, kinds)
         periods = np.bincount(ids, since, kinds) / np.maximum(beats, 1)
         steady = (beats >= _LEAST_BEATS) & (most <= 2 * periods) & (periods >= 1)
         self.regular = np.flatnonzero(steady)[:_MOST_REGULAR]
@@ -81,6 +80,13 @@ class Rhythm:
             silence * self.timed,
             3.0 * (tally.overdue >= 0),
         ]
+
+
+def _largest(values: Array, ids: Array, kinds: int) -> Array:
+    most = np.zeros(kinds)
+    # Always a copy: `at` is 25 times slower on the dtype of an array from a cached kernel.
+    np.maximum.at(most, ids, values.astype(np.float64))
+    return most
 
 
 def _excess(counts: Array, allowed: Array, slots: Array) -> Array:

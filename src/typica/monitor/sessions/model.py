@@ -37,6 +37,19 @@ class Sequences(NamedTuple):
     def starts(self) -> Ints:
         return np.cumsum(self.lengths) - self.lengths
 
+    def distinct(self) -> tuple["Sequences", Ints]:
+        """Return each different session once, and the position among them of every session."""
+        starts, random = self.starts(), np.random.default_rng(0)
+        places = np.arange(len(self.events)) - np.repeat(starts, self.lengths)
+        events, steps = (
+            (random.integers(2**63, size=part.max(initial=0) + 2) | 1)[part]
+            for part in (self.events, places)
+        )
+        keys = np.add.reduceat(events * steps, starts)
+        _, first, which = np.unique(keys, return_index=True, return_inverse=True)
+        kept = np.bincount(first, minlength=len(keys)) > 0
+        return self.take(kept), (np.cumsum(kept) - 1)[first][which]
+
     def peaks(self, values: Floats) -> Floats:
         """Return the largest of each session's `values`."""
         return np.maximum.reduceat(values, self.starts()) if len(values) else np.zeros(0)
@@ -64,13 +77,14 @@ class SessionModel:
 
     def evidence(self, sessions: Sequences) -> Floats:
         """Return the distance to the nearest good counts, and the greatest surprise in the order."""
+        sessions, which = sessions.distinct()
         distances = [np.zeros(0)]
         for counts in self._counts(sessions):
-            patterns, which = _distinct(counts)
-            distances.append(self._nearest(patterns)[0][which])
+            patterns, pattern = _distinct(counts)
+            distances.append(self._nearest(patterns)[0][pattern])
         ended = self._ended(sessions)
-        bits = ended.peaks(self._surprise(ended))
-        return np.array([np.concatenate(distances), np.maximum(bits - _ORDINARY_BITS, 0) / 2])
+        bits = np.maximum(ended.peaks(self._surprise(ended)) - _ORDINARY_BITS, 0)
+        return np.array([np.concatenate(distances), bits / 2])[:, which]
 
     def why_counts(self, events: Ints, name: Namer) -> str:
         own = next(self._counts(Sequences(events, np.array([len(events)]))))
