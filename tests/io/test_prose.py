@@ -67,6 +67,12 @@ def test_spans_pass_over_markup():
     ]
 
 
+def test_spans_in_code():
+    source = "> ```sh\r\n> Stop the pump.\r\n>   Drain it.\r\n> ```\r\n"
+    document = Document(source, format="markdown")
+    assert [source[slice(*document.span(n))] for n in (0, 1)] == ["Stop the pump.", "Drain it."]
+
+
 def test_plain_lists_and_headings():
     prose = parse_prose(
         "Notes\n\nWe saw this:\n- a leak\n- a hot bearing\n\n2. Next steps\n\nFix it."
@@ -125,3 +131,22 @@ def test_wrapping_is_seen_where_most_lines_happen_to_end_sentences():
         "The car park is full again.",
     ]
     assert len(Document("\n".join(lines))) == 5
+
+
+@pytest.mark.parametrize("unending", ["<a ", "<!--", "<a b='", "a<b ", "</", "<?"])
+def test_a_tag_that_never_ends_takes_the_rest_without_a_hang(unending):
+    assert parse_prose("<p>It leaks.<p>" + unending * 200_000).blocks[0].text == "It leaks."
+
+
+def test_what_the_libraries_would_choke_on():
+    assert Document("<p>It leaks. &#" + "1" * 5000).sentences[0].startswith("It leaks.")
+    assert Document("It \ud800 leaks.").sentences == ["It \ufffd leaks."]
+    title = "a" + " " * 500_000 + "b"
+    assert parse_prose(f"---\ntitle: '{title}'\n---\nText.").title == title
+
+
+def test_a_paragraph_of_any_length_is_split_alike():
+    source = " ".join(SENTENCES * 300)
+    document = Document(source)
+    assert document.sentences == SENTENCES * 300
+    assert source[slice(*document.span(1499))] == SENTENCES[-1]

@@ -2,6 +2,8 @@ import io
 import json
 from pathlib import Path
 
+import pytest
+
 BEST = "Dry running is the main cause of seal leaks in pumps."
 TEXT = f"# Why pump seals leak\n\n{BEST} Lunch was late on Monday.\nThe car park is full again.\n"
 
@@ -68,3 +70,12 @@ def test_report_highlights_and_text_stays_text(typica_cli, browser):
     page.goto(Path("a.html").resolve().as_uri())
     assert page.locator("mark").all_inner_texts() == [BEST]
     assert "<img src=x>" in page.locator(".passage").inner_text()
+
+
+@pytest.mark.parametrize("option", ["--report", "--save"])
+def test_a_full_disk_leaves_nothing(typica_cli, full_disk, tmp_path, option):
+    (tmp_path / "a.txt").write_text("The seal leaks at the inlet. It was replaced in May.")
+    before = set(tmp_path.iterdir())
+    with full_disk():
+        status, _, notes = typica_cli("summarize", "a.txt", option, "out.html")
+    assert (status, "cannot be written" in notes, set(tmp_path.iterdir())) == (2, True, before)

@@ -2,10 +2,8 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -22,6 +20,7 @@ Source = str | os.PathLike[str] | Sequence[str] | Prose
 
 _LANGUAGE_SAMPLE = 1500
 _LONGEST_SENTENCE = 3000  # Characters. Text with no full stops is cut at this length.
+_WINDOW = 12_000
 _BACK_MATTER = re.compile(
     r"[\d. ]*(?:references|bibliography|works cited|acknowledge?ments?|footnotes|see also"
     r"|external links|further reading|(?:table of )?contents)",
@@ -131,11 +130,11 @@ class Document:
 
     def _index_words(self) -> None:
         # The opening break makes breaks number 0.
-        numbers, word = _numbered(languages.tokens("\n" + "\n".join(self.sentences)))
+        numbers, word = languages.numbered(languages.tokens("\n" + "\n".join(self.sentences)))
         distinct = list(numbers)[1:]
         self.sentence = np.cumsum(word == 0)[word > 0] - 1
         word = word[word > 0] - 1
-        self.vocabulary, stem_numbers = _numbered(languages.stems(distinct, self.language))
+        self.vocabulary, stem_numbers = languages.numbered(languages.stems(distinct, self.language))
         self.stem = stem_numbers[word]
         self.content = np.array(languages.carry_content(distinct, self.language), bool)[word]
         self.lengths = np.bincount(self.sentence, minlength=len(self))
@@ -149,13 +148,6 @@ def first_uses(keys: Integers) -> NDArray[np.bool_]:
     first = np.zeros(len(keys), bool)
     first[np.unique(keys, return_index=True)[1]] = True
     return first
-
-
-def _numbered(words: list[str]) -> tuple[dict[str, int], Integers]:
-    """Number the distinct words in order of appearance, and return each word's number too."""
-    numbers: defaultdict[str, int] = defaultdict(count().__next__)
-    found = np.fromiter(map(numbers.__getitem__, words), np.intp, len(words))
-    return dict(numbers), found
 
 
 def _prose(text: Source, format: str | None) -> Prose:
@@ -190,18 +182,31 @@ def _body(blocks: list[Block]) -> tuple[list[Block], list[int]]:
 
 def _split(block: Block, language: str) -> Iterator[tuple[int, str]]:
     """Yield each sentence, with any space around it, and its offset in the block's text."""
-    if block.one_sentence_a_line:
-        pieces = block.text.splitlines(keepends=True)
-    else:
-        pieces = sentencex.segment(language, block.text)
-    start = 0
-    for piece in pieces:
-        start = max(start, block.text.find(piece, start))
+    text, start = block.text, 0
+    for piece in text.splitlines(True) if block.one_sentence_a_line else _segments(text, language):
+        start = max(start, text.find(piece, start))
         cut = 0
         while cut < len(piece):
-            end = cut + _LONGEST_SENTENCE
-            if end < len(piece):
-                end = piece.rfind(" ", cut, end) + 1 or end
+            end = _cut_after(piece, cut, _LONGEST_SENTENCE)
             yield start + cut, piece[cut:end]
             cut = end
         start += len(piece)
+
+
+def _segments(text: str, language: str) -> Iterator[str]:
+    """Split a window at a time, because the splitter's time grows with the square of a paragraph."""
+    start = 0
+    while len(text) - start > _WINDOW:
+        window = text[start : _cut_after(text, start, _WINDOW)]
+        pieces, used = sentencex.segment(language, window), len(window)
+        if len(pieces) > 1 and len(pieces[-1]) < _LONGEST_SENTENCE:
+            used = window.rfind(pieces.pop())  # The last sentence may go on past the window.
+        yield from pieces
+        start += used if used > 0 else len(window)
+    yield from sentencex.segment(language, text[start:])
+
+
+def _cut_after(text: str, start: int, most: int) -> int:
+    """Return the end of the whole words within `most` characters of `start`."""
+    end = start + most
+    return text.rfind(" ", start, end) + 1 or end if end < len(text) else end

@@ -13,6 +13,7 @@ from scipy import optimize, sparse
 
 from typica.base.errors import InputError
 from typica.base.progress import report_progress
+from typica.base.wording import listed, quoted
 from typica.summary.cues import CueIndex
 from typica.summary.document import Document, Floats, Source
 from typica.summary.heuristics import HEURISTICS
@@ -24,6 +25,30 @@ _SHARPNESS = 1.5
 _WEIGHT_PULL, _CUE_PULL = 2.0, 30.0  # Towards the starting point, in documents' worth of evidence.
 _LEAST_DOCUMENTS, _LEAST_SHARE = 3, 0.03  # That hold a new cue.
 _MOST_CANDIDATES, _MOST_CUES = 3000, 600
+
+
+def read_examples(
+    path: str, encoding: str | None = None
+) -> tuple[list[str], list[list[str]], list[str | None]]:
+    """Return texts, their summaries and titles from a table; a text's rows are its summaries."""
+    from typica.io import ReadOptions, read_table
+
+    table = read_table(path, ReadOptions(encoding=encoding))
+    names = {name.strip().lower(): name for name in table.names}
+    if not {"text", "summary"} <= set(names):
+        raise InputError(
+            f"{path}: examples need the columns 'text' and 'summary', and may have 'title'. "
+            f"This file has {listed([quoted(name) for name in table.names])}."
+        )
+    texts, summaries, titles = (
+        table.text(names[name]).to_list() if name in names else [None] * len(table)
+        for name in ("text", "summary", "title")
+    )
+    found: dict[tuple[str, str | None], list[str]] = {}
+    for text, summary, title in zip(texts, summaries, titles, strict=True):
+        if text and summary:
+            found.setdefault((text, title), []).append(summary)
+    return [text for text, _ in found], list(found.values()), [title for _, title in found]
 
 
 def examples(

@@ -2,10 +2,14 @@
 
 import re
 import unicodedata
+from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
+from itertools import count
 
+import numpy as np
 import Stemmer
+from numpy.typing import NDArray
 
 from typica.base.errors import InputError, did_you_mean
 
@@ -109,6 +113,13 @@ def tokens(text: str) -> list[str]:
             text = " ".join(_UNSPACED.split(text))
     spaced = text.lower().encode(errors="ignore").translate(_GAPS).decode()
     return spaced.replace("\n", f" {BREAK} ").split()
+
+
+def numbered(words: Sequence[str]) -> tuple[dict[str, int], NDArray[np.intp]]:
+    """Number the distinct words in order of appearance, and return each word's number too."""
+    numbers: defaultdict[str, int] = defaultdict(count().__next__)
+    found = np.fromiter(map(numbers.__getitem__, words), np.intp, len(words))
+    return dict(numbers), found
 
 
 def resolve(language: str | None, sample: str) -> str:

@@ -7,7 +7,7 @@ from cyclopts import Parameter
 import typica
 from typica.base.errors import InputError
 from typica.base.files import check_outputs
-from typica.base.wording import printable
+from typica.base.wording import printable, quoted
 from typica.cli.console import note, note_saved
 
 
@@ -72,13 +72,14 @@ def command(
     from typica.io.prose import PROSE_ENDINGS, read_prose
     from typica.io.text import display_name
     from typica.summary import Corpus, Document, Summarizer
-    from typica.summary.files import json_line, parse_weights, read_examples, text_lines
+    from typica.summary.lines import json_line, text_lines
     from typica.summary.summarizer import check_limits
 
     def read(path: str, title: str | None = None) -> Document:
         return Document(read_prose(path, encoding, format), title, language=language)
 
     check_limits(sentences, words)
+    weights = _weights(weight)
     if not files and not save and sys.stdin.isatty():
         raise InputError("Name a file to summarize, or pipe a text in.")
     paths = typica.io.list_files(files or ([] if save else "-"), PROSE_ENDINGS)
@@ -88,8 +89,10 @@ def command(
         corpus=Corpus(map(read, others)) if others else None
     )
     if fit is not None:
+        from typica.summary.fitting import read_examples
+
         summarizer.fit(*read_examples(fit, encoding))
-    summarizer.adjust(weights=parse_weights(weight), bonus=bonus, stigma=stigma)
+    summarizer.adjust(weights=weights, bonus=bonus, stigma=stigma)
     if save is not None:
         summarizer.save(save)
     kept, done = [], 0
@@ -113,3 +116,14 @@ def command(
         write_page(summary_page(kept), report)
     note_saved(summarizer=save, report=report if kept else None)
     return 0 if done == len(paths) else 2
+
+
+def _weights(settings: tuple[str, ...]) -> dict[str, float]:
+    weights = {}
+    for setting in settings:
+        name, _, value = setting.partition("=")
+        try:
+            weights[name.strip()] = float(value)
+        except ValueError:
+            raise InputError(f"{quoted(setting)} is not NAME=NUMBER, as in near_start=2.") from None
+    return weights

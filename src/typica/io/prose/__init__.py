@@ -17,6 +17,7 @@ _FORMAT_OF |= dict.fromkeys([".html", ".htm", ".xhtml"], "html")
 PROSE_ENDINGS = frozenset([".txt", ".text", ".rst", *_FORMAT_OF])
 _UNREAD = frozenset([".pdf", ".doc", ".docx", ".odt", ".rtf", ".epub", ".pages"])
 
+_SURROGATE = re.compile(r"[\ud800-\udfff]")  # Left by lenient decoders; no UTF-8 holds one.
 _HTML = re.compile(
     r"\s*<(?:!doctype|!--|\?xml|(?:html|head|body|main|article|div|p|h\d)[\s>])", re.I
 )
@@ -33,6 +34,7 @@ def parse_prose(source: str, format: str | None = None) -> Prose:
     >>> prose.title, prose.blocks[1].text
     ('Pumps', 'The seal leaks.')
     """
+    source = source if source.isascii() else _SURROGATE.sub("\ufffd", source)
     format = format or _format_of_content(source)
     title = None
     if format == "html":
@@ -65,13 +67,14 @@ def read_prose(
 ) -> Prose:
     """Read a file, or standard input for `-`. Its ending, or else its content, gives the format."""
     path = os.fspath(path)
-    source = "" if ending(path) in _UNREAD else read_text(path, encoding)
-    if ending(path) in _UNREAD or source.startswith(("%PDF-", "{\\rtf")) or "\0" in source[:4096]:
+    end = ending(path)
+    source = "" if end in _UNREAD else read_text(path, encoding)
+    if end in _UNREAD or source.startswith(("%PDF-", "{\\rtf")) or "\0" in source[:4096]:
         raise InputError(
             f"{display_name(path)}: this is not plain text, Markdown or HTML. "
             "Save or export it as one of those."
         )
-    return parse_prose(source, format or _FORMAT_OF.get(ending(path)))
+    return parse_prose(source, format or _FORMAT_OF.get(end))
 
 
 def _format_of_content(source: str) -> str:

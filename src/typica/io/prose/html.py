@@ -24,14 +24,19 @@ _UNREAD_ROLES = {"navigation", "banner", "contentinfo", "complementary", "search
 _ALWAYS_CLOSED = {"div", "span", "section", "header", "ul", "ol", "table", "form"}
 _FOOTNOTE = re.compile(r"\b(?:reference|footnote)")
 _ENTITY = re.compile(r"(&#?\w+;?)")
+_ENDLESS_NUMBER = re.compile(r"&#(?=\d{100})")  # `unescape` raises on thousands of digits.
 _NEWLINE = re.compile("\n")
 
 
 def html_blocks(source: str, offset: int = 0) -> tuple[str | None, list[Block]]:
     """Return the title and the blocks; `source` starts at `offset` of the whole document."""
+    source = _ENDLESS_NUMBER.sub("& ", source)
     page = _Page(source, offset)
     page.feed(source)
-    page.close()
+    # A tag or comment that never ends takes the rest with it, as in a browser. Older Pythons would
+    # try again from every later "<", in quadratic time.
+    if not page.rawdata.startswith("<"):
+        page.close()
     page.begin("paragraph")
     return page.headline or page.title, page.main_blocks or page.blocks
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from itertools import pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -10,7 +11,7 @@ from typica.io.prose.blocks import Block, Kind, line_starts
 from typica.io.prose.html import html_blocks
 
 _FRONT_MATTER = re.compile(r"---[\r\n]+(\w+:.*?[\r\n])(?:---|\.\.\.)[ \t]*(?:[\r\n]|\Z)", re.S)
-_TITLE = re.compile(r"^title:[ \t]*[\"']?(.+?)[\"']?\s*$", re.M)
+_TITLE = re.compile(r"^title:(.*)", re.M)
 _LINK_TARGET = re.compile(r"\](?:\((?:[^()]|\([^()]*\))*\)|\[[^\]]*\])?")
 _LINE_MARKERS = re.compile(r"(?:[\s>]|(?:[-*+]|\d+[.)]|#+)(?=\s))*")
 _KINDS: dict[str, Kind] = {"heading_open": "heading", "th_open": "cell", "td_open": "cell"}
@@ -24,8 +25,10 @@ def _parser() -> MarkdownIt:
 
 def markdown_blocks(source: str) -> tuple[str | None, list[Block]]:
     """Return the title of the front matter, if any, and the blocks."""
+    source = source.replace("\0", "\ufffd")  # As the parser does, or its pieces are not found.
     front = _FRONT_MATTER.match(source)
-    title = _TITLE.search(front[1]) if front else None
+    line = _TITLE.search(front[1]) if front else None
+    title = re.sub("^[\"']|[\"']$", "", line[1].strip()) if line else ""
     skipped = front.end() if front else 0
     starts = [skipped + start for start in line_starts(source[skipped:])]
     blocks: list[Block] = []
@@ -33,7 +36,7 @@ def markdown_blocks(source: str) -> tuple[str | None, list[Block]]:
     for token in _parser().parse(source[skipped:]):
         list_depth += {"list_item_open": 1, "list_item_close": -1}.get(token.type, 0)
         if token.map:
-            start, end = (starts[min(line, len(starts) - 1)] for line in token.map)
+            start, end = (starts[min(row, len(starts) - 1)] for row in token.map)
             if token.type == "inline":
                 block = Block(_KINDS.get(previous, "item" if list_depth else "paragraph"))
                 if block.kind != "cell":
@@ -41,13 +44,21 @@ def markdown_blocks(source: str) -> tuple[str | None, list[Block]]:
                 cursor = _fill(block, token, source, max(cursor, start), end)
                 blocks += block.close()
             elif token.type in ("fence", "code_block"):
-                block = Block("code")
-                block.add(token.content, start, end)
-                blocks += block.close()
+                blocks += _code(token, source, starts).close()
             elif token.type == "html_block":
                 blocks += html_blocks(source[start:end], start)[1]
         previous = token.type
-    return title[1] if title else None, blocks
+    return title or None, blocks
+
+
+def _code(token: Token, source: str, starts: list[int]) -> Block:
+    block, first = Block("code"), (token.map or [0])[0] + (token.type == "fence")
+    lines = token.content.split("\n")
+    edges = pairwise(starts[first : first + len(lines) + 1])
+    for line, (start, end) in zip(map(str.strip, lines), edges, strict=False):
+        if line:
+            block.add(line + " ", max(start, source.rfind(line, start, end)))
+    return block
 
 
 def _fill(block: Block, inline: Token, source: str, cursor: int, end: int) -> int:
