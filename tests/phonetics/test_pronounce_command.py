@@ -4,6 +4,7 @@ from pathlib import Path
 import pocketsphinx
 import pytest
 
+from typica import InputError
 from typica.phonetics import Dictionary, export_lexicon
 
 pytestmark = pytest.mark.usefixtures("cache")
@@ -54,3 +55,21 @@ def test_festival_and_cmudict_lexicons(tmp_path):
     for format in ("cmudict", "0.7b"):
         lexicon = export_lexicon(["read", "blint"], tmp_path / "a.dict", format)
         assert dict(Dictionary(tmp_path / "a.dict")) == lexicon
+
+
+def test_a_list_gives_what_its_words_give_alone(typica_cli):
+    words = ["blint", "4x4", "pump-blint", "Zörb!", "pump-7", "z" * 201, "read", "frandle"]
+    status, out, err = typica_cli("pronounce", *words, "--format", "json")
+    alone = [typica_cli("pronounce", word, "--format", "json")[1] for word in words]
+    assert (status, out, err.count("typica: ")) == (2, "".join(alone), 3)
+
+
+def test_a_full_disk_leaves_nothing(typica_cli, full_disk, tmp_path):
+    before = set(tmp_path.iterdir())
+    with full_disk(20):
+        assert typica_cli("pronounce", "tomato", "-o", "a.txt")[0] == 2
+        with pytest.raises(InputError, match="cannot be written"):
+            export_lexicon(["tomato"], "a.dic")
+        with pytest.raises(InputError, match="cannot be written"):
+            Dictionary({"tomato": "T AH0 M EY1 T OW2"}).save("a.dict")
+    assert set(tmp_path.iterdir()) == before

@@ -1,6 +1,7 @@
 """The 39 ARPAbet phones of the dictionary, and what can be read off a string of them."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from itertools import pairwise
 from typing import Self
 
@@ -61,7 +62,7 @@ class Pronunciation(tuple[str, ...]):
     @property
     def stress(self) -> str:
         """One digit for each vowel."""
-        return "".join(phone[-1] for phone in self if phone[-1] in "012")
+        return "".join([phone[-1] for phone in self if phone[-1] in "012"])
 
     @property
     def unstressed(self) -> tuple[str, ...]:
@@ -72,8 +73,7 @@ class Pronunciation(tuple[str, ...]):
         """Each syllable begins with the longest run of consonants that can begin an English word."""
         cuts = [0]
         for vowel, following in pairwise(self._vowel_places()):
-            places = range(vowel + 1, following + 1)
-            cuts.append(next(at for at in places if " ".join(self[at:following]) in _ONSETS))
+            cuts.append(following - _onset_length(self[vowel + 1 : following]))
         return [self[start:end] for start, end in pairwise([*cuts, len(self)])]
 
     @property
@@ -86,14 +86,22 @@ class Pronunciation(tuple[str, ...]):
     @property
     def ipa(self) -> str:
         """General American, with a stress mark before each stressed syllable."""
-        return "".join(
-            _STRESS_MARKS.get(Pronunciation(syllable).stress, "")
-            + "".join(_IPA.get(phone) or _IPA.get(phone[:2], phone) for phone in syllable)
-            for syllable in self.syllables
-        )
+        return "".join(map(_syllable_ipa, self.syllables))
 
     def _vowel_places(self) -> list[int]:
         return [place for place, phone in enumerate(self) if phone[:2] in VOWELS]
+
+
+@lru_cache(4096)
+def _onset_length(consonants: tuple[str, ...]) -> int:
+    starts = range(len(consonants) + 1)
+    return len(consonants) - next(at for at in starts if " ".join(consonants[at:]) in _ONSETS)
+
+
+@lru_cache(32768)
+def _syllable_ipa(syllable: tuple[str, ...]) -> str:
+    sounds = [_IPA.get(phone) or _IPA.get(phone[:2], phone) for phone in syllable]
+    return _STRESS_MARKS.get(Pronunciation(syllable).stress, "") + "".join(sounds)
 
 
 def checked(phones: str | Iterable[str], place: str) -> str:

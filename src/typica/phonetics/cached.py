@@ -12,6 +12,7 @@ from typica.base.errors import InputError
 from typica.phonetics.dictionary import Dictionary
 from typica.phonetics.letters.model import LetterToSound
 
+_TASK = "Learning to guess pronunciations, on this first run only"
 _FILE = "letter-to-sound-1.typica"  # A new number makes every user train again.
 
 
@@ -27,7 +28,7 @@ def default_model() -> LetterToSound:
 def _model(path: Path) -> LetterToSound:
     with suppress(InputError, OSError):  # A missing or damaged file is made anew.
         return LetterToSound.load(path)
-    model = LetterToSound().fit(Dictionary())
+    model = LetterToSound()._fit(Dictionary(), None, _TASK)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         model.save(path)

@@ -9,13 +9,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from typica.base.errors import InputError
+from typica.base.wording import quoted
 from typica.phonetics.arpabet import checked
 
 FORMS = ("current", "0.7b")
 BUNDLED = Path(__file__).with_name("cmu")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 # Some words of 0.7b begin with a mark: ";SEMI-COLON", "#HASH-MARK".
-_COMMENT_LINE = re.compile(r";;+|##+|#(?![A-Za-z-]+(?:\(\d+\))?(?:\s+[A-Z]{1,2}\d?)+$)")
+_COMMENT_LINE = re.compile(r";;+|##+|#(?![A-Za-z-]+(?:\(\d+\))?(?:\s+[A-Z]{1,2}\d?)+(?:\s+#|$))")
+_CELLS = re.compile(
+    r"^([\w'.-]+)[,;]\s*(?=[A-Z]{1,2}\d?(?: \w|$))"
+)  # As a spreadsheet saves two columns.
 _TRAILING_COMMENT = re.compile(r"\s#")
 
 
@@ -35,9 +39,11 @@ def parse(text: str, name: str) -> tuple[list[str], list[Entry]]:
             notes.append(line[mark.end() :].strip())
             continue
         line, *comment = _TRAILING_COMMENT.split(line, 1) if "#" in line else [line]
-        word, *phones = line.split()
-        phones_text = checked(phones, f"{name}, line {number}")
-        entries.append(Entry(headword(word), phones_text, "".join(comment).strip()))
+        key, *phones = (_CELLS.sub(r"\1 ", line) if "," in line or ";" in line else line).split()
+        place, word = f"{name}, line {number}", headword(key)
+        if headword(word) != word:
+            raise InputError(f"{place}: {quoted(key)} has two numbers in brackets. Keep one.")
+        entries.append(Entry(word, checked(phones, place), "".join(comment).strip()))
     return notes, entries
 
 

@@ -93,6 +93,8 @@ class _Text:
     def __init__(self, data: bytes) -> None:
         self.data, self.codes = data, np.frombuffer(data, np.uint8)
         self.edges = np.flatnonzero(self.codes == _EDGE)
+        self.counts = np.bincount(self.codes[::17], minlength=256)  # Rough ones will do.
+        self._found = {_EDGE: self.edges}
 
     def find(self, pieces: list[Piece]) -> NDArray[np.intp]:
         """Return the rows that hold the pieces in order, with anything between them."""
@@ -113,16 +115,25 @@ class _Text:
         allowed = np.zeros((len(piece), 256), bool)
         for offset, codes in enumerate(piece):
             allowed[offset, codes] = True
-        # The whole text is scanned once, for the most selective place; the others only filter.
-        first, *rest = sorted(range(len(piece)), key=lambda i: (piece[i] == [_EDGE], len(piece[i])))
-        if len(piece[first]) == 1:
-            hits = self.codes == piece[first][0]
+        # Only the rarest place is sought in the whole text; the others filter what it finds.
+        first, *rest = np.argsort(allowed @ self.counts, kind="stable").tolist()
+        if len(piece[first]) <= 4:
+            places = np.concatenate([self._where(code) for code in piece[first]])
         else:
-            hits = np.frombuffer(self.data.translate(allowed[first].tobytes()), bool)
-        places = np.flatnonzero(hits[first : max(first, len(hits) - len(piece) + first + 1)])
+            places = np.flatnonzero(
+                np.frombuffer(self.data.translate(allowed[first].tobytes()), bool)
+            )
+        places = (
+            places[(places >= first) & (places - first + len(piece) <= len(self.codes))] - first
+        )
         for offset in rest:
             places = places[allowed[offset].take(self.codes[offset:].take(places))]
-        return places
+        return np.sort(places, kind="stable")
+
+    def _where(self, code: int) -> NDArray[np.intp]:
+        if code not in self._found:
+            self._found[code] = np.flatnonzero(self.codes == code)
+        return self._found[code]
 
 
 def _pieces(parts: Sequence[str]) -> list[Piece]:

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from typica.base.wording import printable
+from typica.base.wording import counted, printable
 from typica.io.text import read_text
 from typica.phonetics.arpabet import Pronunciation
 from typica.phonetics.lexicons import Lexicon, lexicon_text
@@ -49,8 +49,6 @@ def _table(pairs: list[tuple[str, Pronunciation]]) -> Iterator[str]:
 
 
 def _remark(own: Pronunciation) -> str:
-    count = len(own.syllables)
-    remark = f"{count} syllable{'s' * (count != 1)}" + (
-        f", stress {own.stress}" if own.stress else ""
-    )
-    return remark + "  (guess)" * own.guessed
+    stress = own.stress
+    remark = counted(len(own.syllables), "syllable")
+    return remark + f", stress {stress}" * bool(stress) + "  (guess)" * own.guessed

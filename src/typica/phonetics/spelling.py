@@ -32,6 +32,12 @@ _DOUBLED = re.compile(r"(.)\1+")
 _PARTS = re.compile(r"\d+|[^\W\d_]+|[+#<>=]|(?<!\w)-(?=\d)|-$")
 
 
+def without_accents(text: str) -> str:
+    if text.isascii():
+        return text
+    return "".join(c for c in unicodedata.normalize("NFKD", text) if not unicodedata.combining(c))
+
+
 def sound_key(word: str) -> str:
     """Reduce lower-case letters to a rough outline of their English sound.
 
@@ -85,12 +91,8 @@ class NearMisses:
 
 def _parts(name: str) -> list[str]:
     """Return the words, numbers and signs of a name, without case and accents."""
-    name = name.casefold()
-    if not name.isascii():
-        name = "".join(
-            c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c)
-        )
-    return [part + "." if part.isdigit() else part for part in _PARTS.findall(name)]
+    found = _PARTS.findall(without_accents(name.casefold()))
+    return [part + "." if part.isdigit() else part for part in found]
 
 
 def _keys(parts: list[str]) -> Iterator[tuple[str, str]]:

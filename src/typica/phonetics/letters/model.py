@@ -23,7 +23,6 @@ from typica.phonetics.letters.alignment import Ragged, align, dense_numbers, run
 from typica.phonetics.letters.network import train_network
 from typica.phonetics.letters.ngrams import STEPS_PER_NAT, NGrams
 
-_TASK = "Learning letter-to-sound rules"
 _LONGEST_WORD = 200
 _MOST_TOKENS = 65_000
 _MOST_GUESSES = 1000
@@ -76,12 +75,15 @@ class LetterToSound:
 
         A word is repeated for its variants. A phone that ends in 0, 1 or 2 carries that stress.
         """
+        return self._fit(words, phones, "Learning letter-to-sound rules")
+
+    def _fit(self, words: Any, phones: Iterable[Phones] | None, task: str) -> Self:
         if min(self.order, self.units) < 2 or self.epochs < 1:
             raise InputError("order and units must be at least 2, and epochs at least 1.")
-        report_progress(_TASK, 0, 1)
+        report_progress(task, 0, 1)
         self.__dict__.pop("_tables", None)
         letters, tokens = self._tokenize(*_pairs(words, phones))
-        report_progress(_TASK, 0.15, 1)
+        report_progress(task, 0.15, 1)
         self.forward_ = NGrams(tokens, len(self.sounds_), self.order)
         letters, tokens = letters.reversed(), tokens.reversed()
         self.backward_ = NGrams(tokens, len(self.sounds_), self.order)
@@ -96,7 +98,7 @@ class LetterToSound:
             units=self.units,
             epochs=self.epochs,
             seed=self.seed,
-            progress=lambda share: report_progress(_TASK, 0.25 + 0.75 * share, 1),
+            progress=lambda share: report_progress(task, 0.25 + 0.75 * share, 1),
         )
         return self
 
