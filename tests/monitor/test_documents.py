@@ -59,6 +59,13 @@ def test_flags_what_is_off_topic_and_names_its_words(monitor):
     assert found["flagged"][-75:].mean() < 0.6
 
 
+def test_findings_are_tallied_by_the_words_that_they_share(monitor):
+    offers = [f"Win a {prize} {prize} on our cruise." for prize in ("yacht", "diamond", "villa")]
+    offers[0] = offers[0].replace("Win", "Claim")
+    assert monitor.check([*offers, BAKING]).drivers == [("cruise", 3)]
+    assert "What drives" not in str(monitor.check([offers[0], BAKING]))
+
+
 def test_scores_match_a_plain_twin():
     rng = np.random.default_rng(0)
     words = [a + b + "x" for a in ("ka", "lo", "mi", "su") for b in "bdfgklmnprstvz"]

@@ -7,12 +7,14 @@ from itertools import islice
 from typing import Any
 
 from typica.base.errors import InputError
+from typica.io.prose import PROSE_ENDINGS
 from typica.io.sources import ending
+from typica.io.text import byte_blocks, utf8_blocks
 from typica.monitor.kind import Examples
 
 RECORD_ENDINGS = (".jsonl", ".ndjson", ".json")
-_MARKED_UP = (".html", ".htm", ".xhtml", ".md", ".markdown", ".mdown", ".rst")
-_PLAIN = (".txt", ".text")
+_PLAIN = frozenset([".txt", ".text"])
+_MARKED_UP = PROSE_ENDINGS - _PLAIN
 _TABLES = (".csv", ".tsv", ".parquet", ".xlsx")
 _GLANCE = 2**16
 _OTHERWISE = " If they are a table, use --kind table."
@@ -46,8 +48,6 @@ def _first_texts(source: Any) -> list[Any]:
 
 
 def _opening(path: str, examples: Examples) -> str:
-    from typica.io.text import byte_blocks, utf8_blocks
-
     if not os.path.isfile(path):  # Looking into a pipe would use it up.
         return ""
     try:

@@ -1,7 +1,6 @@
 """Learning documents: their words, a calibration, and the good ones that look out of place."""
 
 import math
-from collections import Counter
 
 import numpy as np
 import polars as pl
@@ -18,7 +17,7 @@ from typica.monitor.documents.reasons import explain
 from typica.monitor.documents.topics import Topics
 from typica.monitor.documents.words import Bags, Vocabulary
 from typica.monitor.kind import Examples
-from typica.summary.languages import resolve, tokens
+from typica.summary.languages import resolve
 
 _LEAST_DOCUMENTS = 5
 _LONG = 20  # Distinct words. Shorter texts repeat by chance; longer ones only as copies.
@@ -115,9 +114,6 @@ def _too_strange(held_out: Floats) -> NDArray[np.intp]:
 def _common_words(
     topics: Topics, vocabulary: Vocabulary, texts: pl.Series
 ) -> list[tuple[str, float]]:
-    words = [word for word, _ in Counter(tokens(" ".join(texts.str.head(5000)))).most_common()][
-        ::-1
-    ]
-    spellings = dict(zip(vocabulary.fork().numbers(words).tolist(), words, strict=True))
+    spellings = vocabulary.fork().spellings(" ".join(texts.str.head(5000)))
     commonest = np.argsort(-topics.uses, kind="stable")[:_COMMON_WORDS].tolist()
     return [(spellings[t], topics.uses[t] / len(topics.good)) for t in commonest if t in spellings]

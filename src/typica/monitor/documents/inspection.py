@@ -12,7 +12,7 @@ from typica.base.wording import shortened
 from typica.calibration.conformal import SMALLEST_P
 from typica.monitor.documents.normal import DocumentsNormal
 from typica.monitor.documents.reading import read_documents
-from typica.monitor.documents.reasons import explain
+from typica.monitor.documents.reasons import explain, shared_words
 from typica.monitor.kind import DRIVER, INTERNAL, Inspection, Request, beside
 from typica.oneclass.guarded.model import IMPOSSIBLE
 from typica.report.blocks import Block, Listing, Passage, Section, Text
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from typica.monitor.findings import Findings
 
 _OPENING, _WORDS, _NEAREST = (INTERNAL + name for name in ("opening", "words", "nearest"))
-_TOLD = ("reason", "digest", DRIVER, _OPENING, _WORDS, _NEAREST)
+_TOLD = ("reason", "digest", _OPENING, _WORDS, _NEAREST)
 _SHOWN_CHARACTERS, _DIGESTED_CHARACTERS, _DIGEST_CHARACTERS = 1200, 20_000, 300
 _MOST_NEW_WORDS = 500_000
 _IN_TERMINAL = 5
@@ -46,7 +46,7 @@ class DocumentsInspection(Inspection):
     def judge(self, found: pl.DataFrame) -> pl.DataFrame:
         """Return the batch for the frame of some `Documents`."""
         normal, texts, faults = self.normal, found["text"].to_list(), found["fault"].to_list()
-        if self.vocabulary.words_met > _MOST_NEW_WORDS:
+        if self.vocabulary.words_beyond(normal.vocabulary) > _MOST_NEW_WORDS:
             self.vocabulary = normal.vocabulary.fork()
         bags = self.vocabulary.bags(texts)
         strangeness, nearest, surprises = normal.topics.judge(bags)
@@ -63,13 +63,14 @@ class DocumentsInspection(Inspection):
             told[row] = (
                 reason.text,
                 shortened(" ".join(digest.split()), _DIGEST_CHARACTERS),
-                reason.words[0],
                 text[:_SHOWN_CHARACTERS] + "…" * (len(text) > _SHOWN_CHARACTERS),
                 " ".join(reason.words),
                 normal.names[nearest[row]] if nearest[row] >= 0 else None,
             )
         explained = pl.DataFrame(told, dict.fromkeys(_TOLD, pl.String), orient="row")
         scores = pl.DataFrame({"p_value": p_values, "strangeness": strangeness})
+        drivers = shared_words([(words or "").split() for words in explained[_WORDS]])
+        explained = explained.with_columns(pl.Series(DRIVER, drivers, pl.String))
         return found.select("item", "file", "line").hstack(scores).hstack(explained)
 
     def details(self, row: dict[str, Any]) -> Sequence[Block]:
@@ -78,7 +79,8 @@ class DocumentsInspection(Inspection):
         blamed = "|".join(map(re.escape, row[_WORDS].split()))
         blocks: list[Block] = [Text(f"In one sentence: {row['digest']}")]
         for paragraph in row[_OPENING].split("\n\n"):
-            runs = re.split(rf"(?i)\b({blamed})\b", " ".join(paragraph.split()))
+            # A page puts spaces between runs, so a mark takes in the punctuation around its word.
+            runs = re.split(rf"(?i)(?<!\S)(\S*?\b(?:{blamed})\b\S*)", " ".join(paragraph.split()))
             blocks.append(Passage([(run, bool(i % 2), "") for i, run in enumerate(runs) if run]))
         if row[_NEAREST]:
             blocks.append(Text(f"The closest good document is {row[_NEAREST]}.", quiet=True))

@@ -21,6 +21,7 @@ from typica.monitor.documents.claiming import RECORD_ENDINGS
 _BATCH = 2000
 _TITLES = ("title", "subject", "headline")
 _IDS = ("id", "docid", "documentid", "ticketid", "ticket", "key", "url", "name", "file", "path")
+_SCHEMA = dict.fromkeys(["item", "file", "line", "text", "fault"], pl.String) | {"line": pl.Int64}
 _ROW_ENDINGS = TABLE_ENDINGS - PROSE_ENDINGS
 
 
@@ -105,18 +106,18 @@ def read_documents(
 
 def _readable(source: Any, notes: list[str]) -> list[str]:
     """Return the files to read. Of a folder, these are its documents, or else its tables."""
-    files = list_files(source, None)
-    named = (
-        set(map(os.fspath, source if isinstance(source, list | tuple) else [source]))
-        if files
-        else set()
-    )
-    endings = {ending(file) for file in files}
-    wanted = endings & {*PROSE_ENDINGS, *RECORD_ENDINGS} or endings & _ROW_ENDINGS or endings
-    if skipped := [file for file in files if ending(file) not in wanted and file not in named]:
+    endings = {file: ending(file) for file in list_files(source, None)}
+    if not endings:
+        return []
+    named = set(map(os.fspath, source if isinstance(source, list | tuple) else [source]))
+    present = set(endings.values())
+    wanted = present & {*PROSE_ENDINGS, *RECORD_ENDINGS} or present & _ROW_ENDINGS or present
+    if skipped := [
+        file for file, end in endings.items() if end not in wanted and file not in named
+    ]:
         names = listed([display_name(os.path.basename(file)) for file in skipped], 3)
         notes.append(f"Passed over {counted(len(skipped), 'file')} of other types: {names}.")
-    return [file for file in files if ending(file) in wanted or file in named]
+    return [file for file, end in endings.items() if end in wanted or file in named]
 
 
 def _files(paths: list[str], reading: ReadOptions, *, alone: bool) -> Documents:
@@ -129,17 +130,8 @@ def _files(paths: list[str], reading: ReadOptions, *, alone: bool) -> Documents:
             if alone or not str(error).startswith(name):
                 raise
             text, fault = "", str(error).removeprefix(name).lstrip(": ").rstrip(".")
-        rows.append(
-            (os.path.basename(name), name, None, text.encode(errors="replace").decode(), fault)
-        )
-    schema = {
-        "item": pl.String,
-        "file": pl.String,
-        "line": pl.Int64,
-        "text": pl.String,
-        "fault": pl.String,
-    }
-    return Documents(pl.DataFrame(rows, schema, orient="row"), pl.DataFrame())
+        rows.append((os.path.basename(name), name, None, text, fault))
+    return Documents(pl.DataFrame(rows, _SCHEMA, orient="row"), pl.DataFrame())
 
 
 def documents_of(chunk: Chunk, fields: Fields, before: int, notes: list[str]) -> Documents:
@@ -158,14 +150,9 @@ def documents_of(chunk: Chunk, fields: Fields, before: int, notes: list[str]) ->
     faults = [
         f"the record {chunk.broken[row]}" if row in chunk.broken else None for row in range(count)
     ]
-    described = {
-        "item": items.cast(pl.String),
-        "file": pl.Series([chunk.file] * count, dtype=pl.String),
-        "line": pl.Series([None] * count if chunk.lines is None else chunk.lines, dtype=pl.Int64),
-        "text": pl.Series(texts, dtype=pl.String),
-        "fault": pl.Series(faults, dtype=pl.String),
-    }
-    return Documents(pl.DataFrame(described), frame)
+    lines = [None] * count if chunk.lines is None else chunk.lines
+    described = [items, [chunk.file] * count, lines, texts, faults]
+    return Documents(pl.DataFrame(dict(zip(_SCHEMA, described, strict=True)), _SCHEMA), frame)
 
 
 def _unmarked(text: str) -> str:

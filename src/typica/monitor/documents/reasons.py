@@ -1,5 +1,7 @@
 """The words that put a document off topic."""
 
+from collections import Counter
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -37,3 +39,15 @@ def explain(
     if (new := int((uses == 0).sum())) > _NAMED:
         clauses.append(f"{new:,} of its {len(terms):,} distinct words are new")
     return Reason("off topic: " + "; ".join(clauses), words)
+
+
+def shared_words(blamed: list[list[str]]) -> list[str | None]:
+    """Return, of each document's blamed words, the one that most others have too, if any has.
+
+    >>> shared_words([["prize", "cruise"], ["cruise"], ["dough"]])
+    ['cruise', 'cruise', None]
+    """
+    holders = Counter(chain.from_iterable(blamed))
+    best = [max(words, key=holders.__getitem__) if words else None for words in blamed]
+    tally = Counter(best)
+    return [word if tally[word] > 1 else None for word in best]

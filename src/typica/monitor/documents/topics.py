@@ -35,7 +35,8 @@ class Topics:
         self.good, self.uses = good, np.bincount(good.terms)
         owners, weights = good.owners, self._weights(good)
         weights /= np.sqrt(np.bincount(owners, weights**2))[owners]
-        order = np.argsort(good.terms, kind="stable")
+        # A stable argsort, several times faster.
+        order = np.sort(good.terms.astype(np.int64) << 32 | np.arange(len(owners))) & 0xFFFFFFFF
         self._postings = (
             np.concatenate([[0], np.cumsum(self.uses)]),
             owners[order].astype(np.int32),

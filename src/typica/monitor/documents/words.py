@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from typica.summary.languages import carry_content, stems, tokens
+from typica.summary.languages import carry_content, numbered, stems, tokens
 
 _NO_CONTENT = -1
 _MOST_DIGITS = 2  # Words with more are serial numbers, dates or hashes.
@@ -67,12 +67,14 @@ class Vocabulary:
     def __setstate__(self, state: dict[str, Any]) -> None:
         Vocabulary.__init__(self, **state)
 
-    @property
-    def words_met(self) -> int:
-        return len(self._of_word)
-
     def fork(self) -> "Vocabulary":
-        return Vocabulary(**self.__getstate__())
+        fork = Vocabulary(self.language)
+        fork._numbers, fork._of_word = self._numbers.copy(), self._of_word.copy()
+        return fork
+
+    def words_beyond(self, origin: "Vocabulary") -> int:
+        """Return how many more spellings this fork remembers than its `origin`."""
+        return len(self._of_word) - len(origin._of_word)
 
     def bags(self, texts: Sequence[str]) -> Bags:
         words = list(map(tokens, texts))
@@ -85,14 +87,13 @@ class Vocabulary:
 
     def numbers(self, words: Sequence[str]) -> NDArray[np.int64]:
         """Return the number of each word's stem; negative for function words and figures."""
-        new = [word for word in dict.fromkeys(words) if word not in self._of_word]
+        (distinct, places), known, numbers = numbered(words), self._of_word, self._numbers
+        new = [word for word in distinct if word not in known]
         telling = carry_content(new, self.language)
         for word, stem, tells in zip(new, stems(new, self.language), telling, strict=True):
             tells = tells and (word.isalpha() or sum(map(str.isdigit, word)) <= _MOST_DIGITS)
-            self._of_word[word] = (
-                self._numbers.setdefault(stem, len(self)) if tells else _NO_CONTENT
-            )
-        return np.fromiter(map(self._of_word.__getitem__, words), np.int64, len(words))
+            known[word] = numbers.setdefault(stem, len(numbers)) if tells else _NO_CONTENT
+        return np.fromiter(map(known.__getitem__, distinct), np.int64, len(distinct))[places]
 
     def spellings(self, text: str) -> dict[int, str]:
         """Return the commonest spelling in `text` of each of its terms."""
