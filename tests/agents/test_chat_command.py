@@ -1,4 +1,5 @@
 import io
+from contextlib import suppress
 from pathlib import Path
 
 from typica.trials.transcripts.reading import read
@@ -35,3 +36,20 @@ def test_a_changed_script_takes_effect(typica_cli, monkeypatch):
 def test_an_unknown_agent(typica_cli):
     status, _, notes = typica_cli("chat", "pary")
     assert (status, "Did you mean 'parry'" in notes) == (2, True)
+
+
+def test_ctrl_c_keeps_what_was_said_and_a_full_disk_nothing(
+    typica_cli, monkeypatch, full_disk, tmp_path
+):
+    with full_disk():
+        assert typica_cli("chat", "eliza", "--with", "eliza", "--save", "t.txt")[0] == 2
+    assert list(tmp_path.iterdir()) == []
+
+    def typed():
+        yield "Hello"
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("typica.cli.chatting._typed_lines", typed)
+    with suppress(SystemExit):
+        typica_cli("chat", "parry", "--save", "t.txt")
+    assert Path("t.txt").read_text() == "you: Hello\nparry: Hello.\n"

@@ -23,6 +23,8 @@ def model(monkeypatch):
             if status == "slow":
                 return time.sleep(text)
             self.send_response(status)
+            server.cookies.append(self.headers.get("Cookie"))
+            self.send_header("Set-Cookie", "user=first")
             self.send_header("Location", "/elsewhere")
             self.end_headers()
             self.wfile.write(text.encode())
@@ -33,7 +35,7 @@ def model(monkeypatch):
     monkeypatch.setattr(endpoint, "_FIRST_PAUSE", 0.001)
     monkeypatch.delenv("TYPICA_API_KEY", raising=False)
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.seen, server.script = [], []
+        server.seen, server.script, server.cookies = [], [], []
         server.url = f"http://127.0.0.1:{server.server_port}/v1"
         threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
         yield server
@@ -53,6 +55,12 @@ def test_a_conversation_and_a_stateless_call(model):
         image["image_url"]["url"] == "data:image/png;base64," + base64.b64encode(picture).decode()
     )
     assert (text["text"], asked[0]["content"], len(chat.history)) == ("What is it?",) * 2 + (4,)
+
+
+def test_no_cookie_passes_between_requests(model):
+    for _ in range(2):
+        ChatEndpoint(model.url).reply("hi")
+    assert model.cookies == [None, None]
 
 
 def test_passing_trouble_is_retried_and_a_failure_leaves_no_trace(model):

@@ -114,6 +114,23 @@ def test_a_real_word_is_not_repaired_into_an_alarming_one(text):
     assert (parry.fear, parry.trace.topic) == (0, "")
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Did you have a good night?",
+        "Do you lie awake?",
+        "Did it creep up on you?",
+        "Do you smell gas?",
+    ],
+)
+def test_a_plain_question_is_neither_a_farewell_nor_an_insult(text):
+    parry = Parry()
+    parry.reply(text)
+    assert (parry.ended, parry.anger) == (False, 0)
+    parry.reply("Good night.")
+    assert parry.ended
+
+
 def test_flares_frighten_once_and_lead_to_the_story():
     parry, topics = Parry(), []
     told(parry, "Do you like horses?", "Tell me about horses.")

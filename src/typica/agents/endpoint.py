@@ -10,8 +10,8 @@ import random
 import time
 from collections.abc import Mapping, Sequence
 from functools import cache
+from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from ssl import SSLContext
 from typing import Any
 
 import httpx
@@ -181,14 +181,12 @@ class ChatEndpoint:
     def _post(self, body: bytes, headers: dict[str, str]) -> tuple[httpx.Response, str]:
         deadline, data = time.monotonic() + self.timeout, bytearray()
         try:
-            with httpx.stream(
+            with _client(not _is_loopback(self._url.host)).stream(
                 "POST",
                 self._url,
                 content=body,
                 headers={"Content-Type": "application/json", **headers},
                 timeout=self.timeout,
-                verify=_certificates(),
-                trust_env=not _is_loopback(self._url.host),  # No proxy can reach our loopback.
             ) as response:
                 for part in response.iter_bytes():
                     data += part
@@ -227,8 +225,14 @@ def _is_loopback(host: str) -> bool:
 
 
 @cache
-def _certificates() -> SSLContext:
-    return httpx.create_ssl_context()  # Loading them takes longer than a local model's answer.
+def _client(proxied: bool) -> httpx.Client:
+    """Connections are kept between requests, and cookies are not. No proxy reaches our loopback."""
+    return httpx.Client(
+        cookies=CookieJar(DefaultCookiePolicy(allowed_domains=[])),
+        verify=httpx.create_ssl_context(),
+        trust_env=proxied,
+        limits=httpx.Limits(max_connections=None, max_keepalive_connections=20),
+    )
 
 
 def _inline(image: Any) -> dict[str, str]:

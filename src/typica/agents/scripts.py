@@ -2,7 +2,6 @@
 
 import os
 import tomllib
-import unicodedata
 from collections.abc import Collection, Iterator
 from typing import Any, Self
 
@@ -10,9 +9,11 @@ from typica.base.errors import InputError, did_you_mean
 from typica.base.files import PathLike
 from typica.base.wording import quoted
 from typica.io.text import display_name, read_text
+from typica.phonetics.spelling import without_accents
 
 LONGEST_INPUT = 10_000
 
+_APOSTROPHES = dict.fromkeys(map(ord, "’‘´`"), "'")
 _KINDS = {
     str: "text in quotes",
     bool: "true or false",
@@ -22,14 +23,16 @@ _KINDS = {
 }
 
 
-def folded(text: str) -> str:
-    """Return an input in lower case, without accents and with plain apostrophes."""
+def check_message(text: str) -> None:
     if len(text) > LONGEST_INPUT:
         raise InputError(f"A message holds at most {LONGEST_INPUT:,} characters. Shorten it.")
+
+
+def folded(text: str) -> str:
+    """Return text in lower case, without accents and with plain apostrophes."""
     if text.isascii():
         return text.lower().replace("`", "'")
-    letters = unicodedata.normalize("NFKD", text.translate(dict.fromkeys(map(ord, "’‘´`"), "'")))
-    return "".join(letter for letter in letters.casefold() if not unicodedata.combining(letter))
+    return without_accents(text.translate(_APOSTROPHES)).casefold()
 
 
 class Table:
@@ -40,10 +43,10 @@ class Table:
 
     @classmethod
     def read(cls, path: PathLike) -> Self:
-        name = display_name(os.fspath(path))
+        name, text = display_name(os.fspath(path)), read_text(path)
         try:
-            return cls(tomllib.loads(read_text(path)), name)
-        except tomllib.TOMLDecodeError as error:
+            return cls(tomllib.loads(text), name)
+        except ValueError as error:  # A number of thousands of digits is no TOMLDecodeError.
             raise InputError(f"{name}: this is not a script in TOML. {error}.") from None
         except RecursionError:
             raise InputError(f"{name}: this is nested too deeply to be a script.") from None

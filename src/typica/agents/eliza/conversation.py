@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from typica.agents.eliza.script import NEXT_KEYWORD, SLOT, Keyword, Rule, Script, default_script
-from typica.agents.scripts import folded
+from typica.agents.scripts import check_message, folded
 from typica.base.files import PathLike
 from typica.base.wording import printable
 
 _CLAUSE_END = re.compile(r"[,.;:!?](?!\d)|\n|\bbut\b")
 _WORD = re.compile(r"[^\W_]+(?:['.,:-][^\W_]+)*")
 _MOST_MEMORIES = 100
+_MOST_LINKS = 100  # In a row, from one keyword's rules to another's.
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,7 @@ class Eliza:
 
     def reply(self, text: str) -> str:
         """Answer one input. A reply comes again only when nothing new can be said."""
+        check_message(text)
         words, stack = self._scan(text)
         stale = []
         for source, reply in self._offers(words, stack):
@@ -112,9 +114,9 @@ class Eliza:
             yield "stock", line
 
     def _reassemblies(
-        self, keyword: Keyword, words: list[str], tried: set[str]
+        self, keyword: Keyword, words: list[str], tried: set[str], links: int = 0
     ) -> Iterator[tuple[str, str]]:
-        if keyword.name in tried:
+        if keyword.name in tried or links > _MOST_LINKS:
             return
         tried.add(keyword.name)
         for rule in keyword.rules:
@@ -124,7 +126,8 @@ class Eliza:
                 if template == NEXT_KEYWORD:
                     return
                 if template.startswith("="):
-                    yield from self._reassemblies(self.script.named[template[1:]], words, tried)
+                    other = self.script.named[template[1:]]
+                    yield from self._reassemblies(other, words, tried, links + 1)
                 elif reply := self._assemble(template, pieces):
                     yield f"{keyword.name}: {rule.pattern}", reply
 
@@ -136,9 +139,12 @@ class Eliza:
 
     def _assemble(self, template: str, pieces: list[list[str]]) -> str:
         """Fill in `template`, or return "" if a part that it needs has no words."""
-        if not all(pieces[int(slot) - 1] for slot in SLOT.findall(template)):
-            return ""
-        reply = SLOT.sub(lambda slot: self._swapped(pieces[int(slot[1]) - 1]), template)
+        runs = SLOT.split(template)
+        for place in range(1, len(runs), 2):
+            if not (words := pieces[int(runs[place]) - 1]):
+                return ""
+            runs[place] = self._swapped(words)
+        reply = "".join(runs)
         return reply[:1].upper() + reply[1:]
 
     def _swapped(self, words: list[str]) -> str:

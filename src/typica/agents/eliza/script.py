@@ -3,7 +3,8 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import pairwise, repeat
 from pathlib import Path
 
 from typica.agents.scripts import Table, folded
@@ -12,7 +13,7 @@ from typica.base.wording import quoted
 
 DEFAULT_SCRIPT = Path(__file__).with_name("script.toml")
 NEXT_KEYWORD = "=next"
-SLOT = re.compile(r"\{(\d+)\}")
+SLOT = re.compile(r"\{(\d{1,9})\}")
 
 Part = int | frozenset[str]
 """Any number of words (0), exactly so many, or one word of a set."""
@@ -26,25 +27,34 @@ class Rule:
 
     def decompose(self, words: list[str]) -> list[list[str]] | None:
         """Return the words that each part takes, earlier parts taking as few as they can."""
-        # fits[i] holds the places from which parts i and later use up the words exactly.
-        fits = [{len(words)}]
-        for part in reversed(self.parts):
-            if isinstance(part, frozenset):
-                starts = {end - 1 for end in fits[0] if end and words[end - 1] in part}
-            elif part:
-                starts = {end - part for end in fits[0] if end >= part}
-            else:
-                starts = set(range(max(fits[0], default=-1) + 1))
-            fits.insert(0, starts)
-        if 0 not in fits[0]:
+        parts, size = self.parts, len(words)
+        if any(map(frozenset.isdisjoint, self._wanted, repeat(words))):
             return None
-        start, pieces = 0, []
-        for part, ends in zip(self.parts, fits[1:], strict=True):
-            length = 1 if isinstance(part, frozenset) else part
-            end = start + length if length else min(end for end in ends if end >= start)
-            pieces.append(words[start:end])
-            start = end
-        return pieces
+        # As in matching a glob: after a mismatch, the last 0 so far takes one word more.
+        edges, free, number = [0] * (len(parts) + 1), -1, 0
+        while number < len(parts) or edges[number] != size:
+            start = edges[number]
+            if number == len(parts):
+                end = size + 1
+            elif isinstance(part := parts[number], frozenset):
+                end = start + 1 if start < size and words[start] in part else size + 1
+            elif part:
+                end = start + part
+            else:
+                free, end = number, size if number == len(parts) - 1 else start
+            if end <= size:
+                number += 1
+                edges[number] = end
+            elif free >= 0 and edges[free + 1] < size:
+                number = free + 1
+                edges[number] += 1
+            else:
+                return None
+        return [words[start:end] for start, end in pairwise(edges)]
+
+    @cached_property
+    def _wanted(self) -> list[frozenset[str]]:
+        return [part for part in self.parts if isinstance(part, frozenset)]
 
 
 @dataclass(frozen=True)
@@ -72,6 +82,8 @@ class Script:
             rules, memory = (
                 _rules(table.table(key), sets, keywords.values) for key in ("rules", "memory")
             )
+            if any(reply.startswith("=") for rule in memory for reply in rule.replies):
+                raise table.error("a memory cannot begin with '='. Write out what is to be said.")
             self.named[name] = keyword = Keyword(name, table.get("rank", int, 0), rules, memory)
             self.keywords |= {folded(word): keyword for word in [name, *table.phrases("also")]}
 
@@ -103,4 +115,4 @@ def _rules(
 def _part(word: str, table: Table, tags: Mapping[str, frozenset[str]]) -> Part:
     if word.startswith("@"):
         return tags[table.check(word[1:], tags, "tag")]
-    return int(word) if word.isdecimal() else frozenset(word.split("/"))
+    return int(word) if word.isdecimal() and len(word) < 10 else frozenset(word.split("/"))

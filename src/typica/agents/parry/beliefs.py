@@ -57,6 +57,13 @@ class Mind:
 
     def weigh(self, evidence: Mapping[str, float], stirring: Stirring) -> None:
         """Add evidence to beliefs (10 asserts one outright), and draw what follows."""
+        self._add(evidence, stirring)
+        while rule := next((r for r in self._waiting if all(map(self.accepts, r.when))), None):
+            self._waiting.remove(rule)
+            self.intend(rule.intend)
+            self._add(rule.evidence, stirring)
+
+    def _add(self, evidence: Mapping[str, float], stirring: Stirring) -> None:
         for name, amount in evidence.items():
             # A script's parents form no circle, so this ends.
             while name and self.status(name) != "rejected":
@@ -66,10 +73,6 @@ class Mind:
                 stirring.jump(self.beliefs[name].jumps, 1.0 if asserted else 0.5)
                 stirring.touched.append(name)
                 name, amount = self.beliefs[name].parent, amount / 2
-        while rule := next((r for r in self._waiting if all(map(self.accepts, r.when))), None):
-            self._waiting.remove(rule)
-            self.intend(rule.intend)
-            self.weigh(rule.evidence, stirring)
 
     def blame(self, stirring: Stirring) -> None:
         """Turn the shameful beliefs that were touched against the interviewer."""

@@ -10,6 +10,7 @@ from typica.agents.parry.beliefs import Mind, Stirring
 from typica.agents.parry.matcher import Reading
 from typica.agents.parry.script import DELUSION, PARANOID, Concept, Line, Script, default_script
 from typica.agents.parry.topics import Topics
+from typica.agents.scripts import check_message
 from typica.base.errors import InputError, did_you_mean
 from typica.base.files import PathLike
 from typica.base.wording import printable, quoted
@@ -146,6 +147,7 @@ class Parry:
 
     def reply(self, text: str) -> str:
         """Answer one input. No line is said twice until long after he has left."""
+        check_message(text)
         reading, before = self.script.matcher.read(text, self._last.about), self.beliefs
         if self.version == "random" or self.ended:
             jumps: Mapping[str, float] = {}

@@ -63,12 +63,12 @@ class Vocabulary:
         self._idioms: dict[str, list[tuple[list[str], str]]] = {}
         members = [(name, member) for name in classes for member in (name, *classes[name])]
         for name, member in sorted(members, key=lambda pair: -pair[1].count(" ")):
-            first, *rest = self._expanded(member)
+            first, *rest = self._expanded(member) or [member]
             if rest:
                 self._idioms.setdefault(first, []).append((rest, name))
             else:
                 self.classes[first] = name
-        del self.classes[FILLER]
+        self.classes.pop(FILLER, None)
         for word in sorted(self.small - {FILLER}):
             self.classes.setdefault(word, word)
         self._ordinary = set(ordinary) - self.classes.keys()
