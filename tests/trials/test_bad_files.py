@@ -93,6 +93,15 @@ def test_tables_of_verdicts(path, monitor, text):
         assert refined.normal is not monitor.normal
 
 
+def test_no_verdict_or_result_is_left_out(path, monitor):
+    path.write_text("item,verdict\n" + "0,fault\n" * 9 + "1,fine,x,y,z\n")
+    with pytest.raises(InputError, match="line 11.*Mend"):
+        monitor.refine(path, {"x": [9.0, 0.0], "y": [0.0, 5.0], "site": ["a", "b"]})
+    path.write_text("task,player,kind,score\n" + "tea,al,person,1\n" * 9 + "tea,bo,person,2,5,x\n")
+    with pytest.raises(InputError, match="line 11.*Mend"):
+        Results.read(None, path)
+
+
 def answers(path):
     with stored_records(path, PURPOSE) as records:
         return str(VisualTuringTest.score({"yes": lambda *_: True}, recorded(records)))
@@ -132,9 +141,10 @@ def test_an_edited_record_is_named(tmp_path):
 
 
 def test_scenes_need_their_own_ids(path):
-    path.write_text(f"{json.dumps(SCENES[0])}\r" * 2)
-    with pytest.raises(InputError, match="2 scenes have the id '1'"):
-        read_scenes(path)
+    again = SCENES[0] | {"id": 1.0, "width": "99"}
+    path.write_text(f"{json.dumps(SCENES[0])}\r{json.dumps(again)}")
+    with pytest.raises(InputError, match="2 scenes to ask about have the id '1'"):
+        VisualTuringTest(read_scenes(path) * 25).ask_all(read_scenes(path))
 
 
 def test_a_full_disk_leaves_no_new_records(tmp_path, full_disk):
@@ -183,5 +193,6 @@ def test_numpy_numbers_are_stored_as_numbers(tmp_path):
     assert Results.read(tmp_path / "g").table["cycles"][0] == 20
     talks = [[("Well?", "Yes.")]]
     with TranscriptTest(talks, {"bot": talks}, tmp_path / "t", judges=np.int64(1)) as test:
-        test.decide("judge 1", 1, "A", dict.fromkeys(test.qualities, np.array([4, 4])))
+        test.decide("judge 1", 1, "A", dict.fromkeys(test.qualities, np.array([4, 4])), "\ud83d")
+        test.results().report(tmp_path / "t.html")
         assert test.results().comparisons[0].means == (4, 4)

@@ -96,3 +96,17 @@ def test_a_series_is_reviewed_by_incident_and_cannot_be_refined(tmp_path):
     assert "level" in review.show("", review.items()[0])[0].headline and not review.actions
     with pytest.raises(typica.InputError, match="Only models of tables"):
         monitor.refine({0: "fine"}, rows)
+
+
+def test_a_folder_of_documents_is_reviewed_with_its_text(tmp_path):
+    rng, words = np.random.default_rng(0), ["pump", "seal", "valve", "flow", "motor", "oil", "leak"]
+    texts = [" ".join(rng.choice(words, 30)) + "." for _ in range(124)]
+    typica.learn(texts[4:], "documents").save(tmp_path / "model")
+    (tmp_path / "notes").mkdir()
+    for number, text in enumerate([f"Invoice overdue, lawyer called. {MARKUP} " * 5, *texts[:4]]):
+        (tmp_path / "notes" / f"{number}.txt").write_text(text)
+    review = Review(tmp_path / "model", tmp_path / "notes")
+    with review.serving() as server:
+        card = httpx.get(server.link() + "card", trust_env=False).json()["html"]
+    assert review.title == "Review of 5 files in notes"
+    assert "0.txt" in card and "<mark" in card and "<img" not in card

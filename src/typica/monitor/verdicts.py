@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
@@ -115,8 +116,7 @@ def given_cases(verdicts: Any, inspected: Inspected) -> list[Case]:
     if not isinstance(verdicts, Mapping) and not _is_table(verdicts):
         return _by_position([_spelled(verdict) for verdict in verdicts], inspected)
     wishes = _wishes(verdicts)
-    # Saved findings put an apostrophe before a name that a spreadsheet would take for a formula.
-    names = {name for item, _, _ in wishes for name in (item, item.removeprefix("'"))}
+    names = {name for item, _, _ in wishes for name in _spellings(item)}
     items = pl.Series(list(names), dtype=pl.String).implode()
     found: dict[str, list[Case]] = {}
     for batch in inspected.batches():
@@ -155,7 +155,7 @@ def _wishes(verdicts: Any) -> list[tuple[str, dict[str, Any], str]]:
         items = as_text(pl.Series(list(verdicts), strict=False))
         rows = [{"item": i, "verdict": v} for i, v in zip(items, verdicts.values(), strict=True)]
     else:
-        table = read_table(verdicts)
+        table = read_table(verdicts, whole=True)
         known = [name for name in ("file", "line") if name in table.names]
         names = {name: table.find(name, "verdicts") for name in ("item", "verdict", *known)}
         rows = pl.DataFrame({name: table.text(own) for name, own in names.items()}).to_dicts()
@@ -163,16 +163,23 @@ def _wishes(verdicts: Any) -> list[tuple[str, dict[str, Any], str]]:
     return [(row["item"] or "", row, verdict) for row, verdict in said if verdict]
 
 
+def _spellings(item: str) -> list[str]:
+    # Saved findings put an apostrophe before a name that a spreadsheet would take for a formula.
+    bare = item.removeprefix("'")
+    return [item, bare, unicodedata.normalize("NFC", bare), unicodedata.normalize("NFD", bare)]
+
+
 def _the_one(item: str, where: dict[str, Any], found: dict[str, list[Case]]) -> Case:
-    cases = found.get(item) or found.get(item.removeprefix("'"), [])
+    cases = next(filter(None, map(found.get, _spellings(item))), [])
     if where.get("line"):
         cases = [case for case in cases if str(case.line) == where["line"].removesuffix(".0")]
     if where.get("file") and len(cases) > 1:
         cases = [case for case in cases if case.file == os.path.abspath(where["file"])]
     if not cases:
+        line = f" at line {quoted(where['line'])}" if where.get("line") else ""
         raise InputError(
-            f"There is a verdict on item {quoted(item)}, which the new data lacks. Give the data "
-            "that was checked, and name items as its findings do."
+            f"There is a verdict on item {quoted(item)}{line}, which the new data lacks. Give the "
+            "data that was checked, and name items as its findings do."
         )
     if len(cases) > 1:
         raise InputError(

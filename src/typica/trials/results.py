@@ -7,11 +7,11 @@ from typing import Any
 from typica.base.files import PathLike
 from typica.base.wording import counted, shortened
 from typica.report.blocks import Block, Listing, Page, Passage, Picture, Section, Text, Verdict
+from typica.report.shown import Shown
 from typica.storage.records import Records, stored_records
 from typica.trials.export import write_json_lines
 from typica.trials.plans import growth_remarks, stored_plan
 from typica.trials.scores import Outcome, Score, score
-from typica.trials.shown import Shown
 from typica.trials.statistics import Interval
 
 Cell = str | tuple[str, float]

@@ -66,7 +66,7 @@ class Review(Deck):
         rows, flagged = self._strangest(rate, most)
         self._rows = {self._inspected.case(row).key: row for row in rows}
         self._keys = list(self._rows)
-        self.title = f"Review of {listed([Path(file).name for file in files], 3) or 'findings'}"
+        self.title = f"Review of {_named(files)}"
         batch = counted(self._inspected.count, self.monitor.normal.noun)
         shown = f"; {len(rows):,} to review" if len(rows) < flagged else ""
         self.subtitle = (
@@ -141,6 +141,13 @@ class Review(Deck):
                 quiet=True,
             ),
         ]
+
+
+def _named(files: list[str]) -> str:
+    folders = {Path(file).absolute().parent.name for file in files}
+    if len(files) > 3:
+        return f"{counted(len(files), 'file')} in {listed(sorted(folders), 3)}"
+    return listed([Path(file).name for file in files]) or "findings"
 
 
 def _free_name(model: Path) -> Path:

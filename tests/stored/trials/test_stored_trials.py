@@ -32,6 +32,7 @@ def test_a_released_transcript_test_goes_on(tmp_path):
         for number in 1, 2:
             assert not test.finished.is_set()
             test.decide("judge 4", number, "A", {"fear": (1, 2)})
+            test.check_finished()
         assert test.finished.is_set() and len(test.results().rows()) == 8
 
 

@@ -85,7 +85,7 @@ def _percepts(
     return count, reward / total, calls
 
 
-@kernel(**INNER)
+@kernel(**INNER | {"_nrt": True})
 def _open(trees: Trees, states: States, graph: Graph, actions: int, state: int, seed: Array) -> int:
     """Give `state` a node, and return it."""
     node_of, values, _, rewards, starts, targets, chances, used, payoffs = graph

@@ -16,8 +16,8 @@ GROWTH = 3
 PRIOR_ODDS = 1 / 3
 _PSEUDO_COUNT, _MIXED_COUNT, _INHERIT = 0.5, 1.0, 0.9999
 _CONTEXT_BYTES, _NODE_BYTES = weighting.CONTEXT.itemsize + 8, weighting.NODE.itemsize
-INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-"""For kernels that only other kernels call, which then compile sooner."""
+INNER = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "_nrt": False}
+"""For kernels that only kernels call and that make no array: they compile and run sooner."""
 
 
 class Trees(NamedTuple):

@@ -31,18 +31,15 @@ def read_outside(source: Any, **reading: Any) -> list[Outcome]:
     from typica.io.chunk import ReadOptions, match_names
     from typica.io.table import read_table
 
-    table = read_table(source, ReadOptions(**reading))
+    # Whole, since a lost row could be the one person who did better.
+    table = read_table(source, ReadOptions(**reading), whole=True)
     task, player, kind, score = (
         table.find(name, "outside results") for name in ("task", "player", "kind", "score")
     )
-    for remark in table.notes:
-        cause, broken, _ = remark.partition(", and is left out.")
-        if broken:  # A lost row could be the one person who did better.
-            raise InputError(f"{cause}. Mend or remove that line.")
     better = match_names(["better"], table.names).get("better")
 
     def cells(column: str) -> list[str]:
-        return [" ".join((cell or "").split()) for cell in table.text(column)]
+        return [" ".join((cell or "").replace("\0", "").split()) for cell in table.text(column)]
 
     def refuse(row: int, column: str, wanted: str) -> InputError:
         found = quoted(cells(column)[row])

@@ -14,13 +14,13 @@ from typica.base.errors import InputError
 from typica.base.files import PathLike
 from typica.base.wording import quoted
 from typica.report.blocks import Page
+from typica.report.shown import Shown
 from typica.storage.records import Records, stored_records
 from typica.trials.export import write_json_lines
 from typica.trials.games.catalogue import SAMPLED
 from typica.trials.games.levels import Level, Standing, level_of, standing
 from typica.trials.games.outside import name_key, read_outside
 from typica.trials.games.runs import AGENT, MOVE, PERSON, PURPOSE, RUN, START, Run
-from typica.trials.shown import Shown
 from typica.trials.statistics import student
 
 if TYPE_CHECKING:
@@ -67,6 +67,8 @@ def _overall(units: Units) -> Estimate:
 def read_runs(records: Records) -> list[Run]:
     """Return people's runs, and those of each agent's latest entry."""
     runs = [Run(**record.body) for record in records.read(RUN)]
+    if not all(math.isfinite(run.scaled(run.chance)) for run in runs):
+        raise ValueError("a run has no scale")
     latest = {run.player: run.batch for run in runs if run.kind == AGENT}
     return [run for run in runs if run.kind == PERSON or run.batch == latest[run.player]]
 

@@ -92,7 +92,7 @@ class TranscriptTest:
         design = {"transcripts": digest, "pairs": self.pairs, "qualities": self.qualities}
         design["margin"] = check_margin(margin)
         self.finished = threading.Event()
-        """Set when every judge has given every verdict."""
+        """Set by `check_finished`, once every judge has given every verdict."""
         self.records = Records(records, PURPOSE)
         with self.records.opening():
             settle_plan(self.records, design, {"judges": len(self.judges)})
@@ -183,7 +183,6 @@ class TranscriptTest:
             for side, rating in zip(SIDES, two, strict=True)
         }
         self.records.add(VERDICT, str(number), {**rated, "reason": reason, "choice": choice}, judge)
-        self.check_finished()
 
     def results(self) -> TranscriptResults:
         return TranscriptResults(self.records.path)

@@ -2,14 +2,13 @@
 
 import io
 import json
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from typica.base.errors import InputError
 from typica.base.files import PathLike
-from typica.base.wording import quoted, shortened
+from typica.base.wording import shortened
 from typica.io.text import read_text
 from typica.storage.records import NONSENSE
 
@@ -49,22 +48,27 @@ def read_scenes(path: PathLike) -> list[Scene]:
                 place = f", line {number}"
                 scenes += [_from_line(json.loads(line))] if line.strip() else []
     except (*NONSENSE, RecursionError) as error:
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else shortened(str(error), 120)
         raise InputError(
-            f"{path}{place}: this is not a scene ({cause}). Give COCO annotations, or one JSON "
+            f"{path}{place}: this is not a scene ({_cause(error)}). Give COCO annotations, or one JSON "
             "object a line with id, width, height and objects."
         ) from error
-    for name, count in Counter(scene.id for scene in scenes).most_common(1):
-        if count > 1:
-            raise InputError(
-                f"{path}: {count:,} scenes have the id {quoted(name)}. Give each its own."
-            )
     return scenes
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, json.JSONDecodeError):
+        return f"{error.msg} at character {error.pos + 1:,}"
+    return f"it lacks {error}" if isinstance(error, KeyError) else shortened(str(error), 120)
+
+
+def _id(image: Any) -> str:
+    name = image["id"]
+    return str(int(name) if isinstance(name, float) and name.is_integer() else name)
 
 
 def _thing(kind: Any, box: Any, image: Any, attributes: Any, crowd: Any = False) -> Thing:
     left, top, right, bottom = map(float, box)
-    width, height = image["width"], image["height"]
+    width, height = float(image["width"]), float(image["height"])
     shares = left / width, top / height, right / width, bottom / height
     near = all(abs(share) <= _FURTHEST for share in shares)
     if not (left <= right and top <= bottom and width > 0 and height > 0 and near):
@@ -82,7 +86,7 @@ def _from_line(scene: Any) -> Scene:
         pair = [range(len(things))[position] for position in relation["objects"]]
         for first, second in [pair] if relation.get("ordered", True) else [pair, pair[::-1]]:
             relations.add((str(relation["name"]), first, second))
-    return Scene(str(scene["id"]), things, frozenset(relations), str(scene.get("file_name", "")))
+    return Scene(_id(scene), things, frozenset(relations), str(scene.get("file_name", "")))
 
 
 def _from_coco(coco: Any) -> Iterator[Scene]:
@@ -97,4 +101,4 @@ def _from_coco(coco: Any) -> Iterator[Scene]:
             )
         )
     for image, things in images.values():
-        yield Scene(str(image["id"]), tuple(things), file_name=str(image.get("file_name", "")))
+        yield Scene(_id(image), tuple(things), file_name=str(image.get("file_name", "")))

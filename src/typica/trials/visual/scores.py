@@ -7,7 +7,7 @@ import numpy as np
 
 from typica.base.wording import counted, percent
 from typica.report.blocks import Listing, Page, Section, Text, Verdict
-from typica.trials.shown import Shown
+from typica.report.shown import Shown
 from typica.trials.statistics import effective_count, exact_interval
 from typica.trials.visual.questions import KINDS
 

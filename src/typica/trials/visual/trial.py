@@ -2,6 +2,7 @@
 
 import os
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -72,6 +73,11 @@ class VisualTuringTest:
         return interview.history
 
     def ask_all(self, scenes: Sequence[Scene]) -> dict[str, list[Turn]]:
+        for image, count in Counter(scene.id for scene in scenes).most_common(1):
+            if count > 1:
+                raise InputError(
+                    f"{count:,} scenes to ask about have the id {quoted(image)}. Give each its own."
+                )
         transcripts = {}
         for done, scene in enumerate(scenes):
             report_progress("Asking", done, len(scenes))
