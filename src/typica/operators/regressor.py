@@ -254,11 +254,10 @@ class OperatorRegressor(RegressorMixin, BaseEstimator):
             # mostly aliasing to fit them to.
             share = 1 if len(self.grid_) == 1 else 2 / 3
             usual = [min(_MODES[len(self.grid_)], int(share * size)) for size in self.grid_]
-            if np.shape(self.n_modes) not in ((), (1,), (len(self.grid_),)):
+            wished = np.asarray(usual if self.n_modes is None else self.n_modes)
+            if wished.shape not in ((), (1,), (len(self.grid_),)):
                 raise InputError(f"n_modes: give one number, or {len(self.grid_)}.")
-            modes = np.broadcast_to(
-                usual if self.n_modes is None else self.n_modes, len(self.grid_)
-            )
+            modes = np.broadcast_to(wished, len(self.grid_))
             # A mode that this grid cannot train would add noise on a finer one.
             self.modes_ = [min(int(m), n - 1) for m, n in zip(modes, self.grid_, strict=True)]
             return

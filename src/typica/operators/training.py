@@ -43,7 +43,7 @@ class Training:
     def run(self) -> list[float]:
         """Train, and return the mean loss of each epoch."""
         check_outputs([self.checkpoint])
-        self.weights = list(self.model.parameters())
+        self.weights: list[Tensor] = list(self.model.parameters())
         self.moments = [
             {"exp_avg": torch.zeros_like(weight), "exp_avg_sq": torch.zeros_like(weight)}
             | {"step": weight.new_zeros((), dtype=torch.float32)}
