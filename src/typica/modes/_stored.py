@@ -1,6 +1,5 @@
 CLASSES = {
     "Basis": "basis:Basis",
-    "Curves": "curves:Curves",
     "Decomposition": "decomposition:Decomposition",
     "Form": "forms:Form",
     "FunctionalModes": "estimators:FunctionalModes",

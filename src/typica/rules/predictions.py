@@ -59,7 +59,7 @@ class Predictions:
                     frame = _reshaped(frame, blank)
                 yield frame
 
-        write_table(alike(), path, [*self.model._protected, *list_files(self.source, None)])
+        write_table(alike(), path, [*self.model.inputs, *list_files(self.source, None)])
 
     def summary(self) -> list[str]:
         lines = [*self.notes.values(), f"Predicted {counted(self.rows, 'row')}."]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from typica import report, storage
+from typica import storage
 from typica.base.errors import InputError
 from typica.base.files import PathLike, atomic_output
 from typica.base.wording import counted, quoted
@@ -18,6 +18,7 @@ from typica.io.chunk import ReadOptions, Spelling
 from typica.io.sources import list_files
 from typica.io.table import Table, read_table
 from typica.report.blocks import Page
+from typica.report.shown import Shown
 from typica.rules.conditions import Level
 from typica.rules.frames import Column
 from typica.rules.model import RuleSet
@@ -32,7 +33,7 @@ _MOST_NUMBERED_CLASSES = 10
 
 
 @dataclass(repr=False)
-class TableRules:
+class TableRules(Shown):
     """What `learn` and `load` return. Printing it gives the rules and how good they are."""
 
     rule_set: RuleSet
@@ -43,10 +44,10 @@ class TableRules:
     spelling: Spelling
     source: str
     notes: list[str]
-    _protected: list[str] = field(default_factory=list)
+    inputs: Sequence[PathLike] = ()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_protected": []}
+        return {name: value for name, value in vars(self).items() if name != "inputs"}
 
     def predict(self, new: Any, **reading: Any) -> pl.DataFrame:
         """Return the rows of `new` with `prediction` and the rules that fired; see `Predictions`."""
@@ -56,11 +57,7 @@ class TableRules:
         return Predictions(self, new, ReadOptions(**reading))
 
     def save(self, path: PathLike) -> None:
-        storage.save(self, path, self._protected)
-
-    def report(self, path: PathLike) -> None:
-        """Write the rules, their measures and their validation as one HTML file."""
-        report.write_page(self.page(), path, self._protected)
+        storage.save(self, path, self.inputs)
 
     def export(self, path: PathLike) -> None:
         """Write the rules as .txt, .json or .sql; the SQL queries a table named after the file."""
@@ -70,17 +67,11 @@ class TableRules:
             text = rules.to_sql(self.source.partition(".")[0] or "data") + ";"
         else:
             text = rules.to_json() if ending == ".json" else rules.to_text()
-        with atomic_output(path, self._protected) as scratch:
+        with atomic_output(path, self.inputs) as scratch:
             scratch.write_text(text + "\n", encoding="utf-8")
 
     def page(self, pictures: bool = True) -> Page:
         return rules_page(self, pictures)
-
-    def __repr__(self) -> str:
-        return report.page_text(self.page(pictures=False))
-
-    def _repr_html_(self) -> str:
-        return report.notebook_html(self.page())
 
 
 def check_export_name(path: PathLike) -> None:
@@ -92,7 +83,7 @@ def load(path: PathLike) -> TableRules:
     """Open a model file written by `TableRules.save` or `typica rules`."""
     if not os.path.isfile(path):
         raise InputError(f"{path}: there is no such model file. Make one with 'typica rules -o'.")
-    return replace(storage.load(path, TableRules), _protected=[os.path.abspath(path)])
+    return replace(storage.load(path, TableRules), inputs=[os.path.abspath(path)])
 
 
 def learn(
