@@ -96,13 +96,17 @@ def test_keyboard_undo_and_reload_in_a_browser(desk, browser):
     page.on("pageerror", lambda error: errors.append(error))
     page.goto(str(desk.ann.base_url))
     page.get_by_text(f"a for ann {MARKUP}").wait_for()
-    for key in "r", "g", "z", "r", "ArrowLeft", "g":
+    for key in "r", "r", "z", "g", "ArrowLeft", "ArrowLeft", "g":
         page.keyboard.press(key)
-    page.get_by_text("Ripe: 1 · Green: 1").wait_for()
+    page.get_by_text("Ripe: 0 · Green: 2").wait_for()  # Only the last key gives this tally.
     page.get_by_text("c for ann").wait_for()
     page.reload()
     page.get_by_text("c for ann").wait_for()
-    assert said(desk.records) == [("ann", "a", "ripe"), ("ann", "b", "ripe"), ("ann", "b", "green")]
+    assert said(desk.records) == [
+        ("ann", "a", "ripe"),
+        ("ann", "b", "green"),
+        ("ann", "a", "green"),
+    ]
     assert (page.title(), page.locator("img").count(), errors) == (Fruit.title, 0, [])
 
 
