@@ -21,6 +21,7 @@ PATIENCE = 0.25
 """The longest that a read waits for input, in seconds."""
 
 _BLOCK_BYTES, _MARK_BYTES, _POLL = 2**19, 512, 0.02
+_MOMENT = 1e-4  # Seconds. A writer that awaits each answer sends its next line within this.
 _WIDE = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _NOT_TEXT = (b"\x1f\x8b", b"PK\x03\x04", b"PAR1", b"\xd0\xcf\x11\xe0")
 
@@ -43,6 +44,8 @@ class Tail(ABC):
         self.notes: list[str] = []
         self.wakes = True
         """Whether a read must come back when nothing arrives, which costs a pipe a system call."""
+        self.answered = False
+        """Whether the last lines got an answer, which their writer may have been waiting for."""
         self._start_file()
 
     def _start_file(self) -> None:
@@ -112,16 +115,23 @@ def _cut_short(text: str) -> str:
 class PipeTail(Tail):
     def __init__(self, path: str, encoding: str | None) -> None:
         super().__init__(display_name(path), encoding)
-        self.own = path != STDIN
+        self.own, self.prompt = path != STDIN, False
         self.descriptor = os.open(path, os.O_RDONLY) if self.own else sys.stdin.fileno()
 
     def read(self) -> Read:
-        waits = self.wakes and os.name == "posix"
-        if waits and not select.select([self.descriptor], [], [], PATIENCE)[0]:
-            return Read([], self.line)
+        soon = time.perf_counter() + _MOMENT
+        if os.name == "posix":
+            if self.answered and self.prompt:  # Waking from a sleep takes longer than judging.
+                while not self._ready(0) and time.perf_counter() < soon:
+                    os.sched_yield()
+            if self.wakes and not self._ready(PATIENCE):
+                return Read([], self.line)
         data = os.read(self.descriptor, 2**16)
-        self.ended = not data
+        self.ended, self.prompt = not data, time.perf_counter() < soon
         return self._lines(data, self.ended)
+
+    def _ready(self, seconds: float) -> bool:
+        return bool(select.select([self.descriptor], [], [], seconds)[0])
 
     def close(self) -> None:
         if self.own:

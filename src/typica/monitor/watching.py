@@ -68,6 +68,7 @@ def watch(
             # With saved state a file's end is only a pause.
             if tail.ended and (state is None or tail.state() is None):
                 findings = findings + follower.finish()
+            tail.answered = bool(findings)
             if findings:
                 journal.write(findings)
                 if printing:

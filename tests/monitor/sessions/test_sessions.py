@@ -3,6 +3,7 @@ import pytest
 
 import typica
 from typica.monitor.kind import Following, Lines
+from typica.monitor.sessions.model import Sequences
 
 
 def sessions(count, seed):
@@ -58,3 +59,11 @@ def test_files_names_and_streams(typica_cli, tmp_path):
     )
     (tmp_path / "few.txt").write_text("1 2\n")
     assert "at least 10" in typica_cli("learn", "few.txt", "--kind", "sessions", "-o", "n")[2]
+
+
+def test_distinct_sessions_stand_for_all():
+    rng = np.random.default_rng(0)
+    lists = [tuple(rng.integers(-1, 3, rng.integers(1, 5))) for _ in range(500)]
+    distinct, which = Sequences(np.concatenate(lists), np.array(list(map(len, lists)))).distinct()
+    kept = [tuple(events) for events in np.split(distinct.events, distinct.starts()[1:])]
+    assert kept == list(dict.fromkeys(lists)) and [kept[place] for place in which] == lists

@@ -110,9 +110,9 @@ class SeriesFollower(RowFollower):
             stamp = datetime.fromisoformat(stamp)
         elif not isinstance(stamp, datetime):
             raise TypeError
-        if stamp.tzinfo is None:
+        if (offset := stamp.utcoffset()) is None:
             return (stamp - _EPOCH).total_seconds(), 0.0
-        moved = stamp.utcoffset().total_seconds() - (clock.zone or 0)
+        moved = offset.total_seconds() - (clock.zone or 0)
         wall = (stamp.replace(tzinfo=None) - _EPOCH).total_seconds()
         return wall - moved, moved if clock.may_shift(moved) else 0.0
 

@@ -11,7 +11,7 @@ from typica.base.progress import report_progress
 from typica.calibration import Calibration
 from typica.calibration.tail import Floats, few
 from typica.monitor.series import layout as at
-from typica.monitor.series.cycles import Cycle, find_cycle
+from typica.monitor.series.cycles import Cycle, CycleFinder
 from typica.monitor.series.relations import find_relations
 from typica.monitor.series.tracking import track
 from typica.monitor.series.traits import learn_traits
@@ -156,12 +156,10 @@ def fit(runs: Runs, rows: Floats) -> Model:
 
     grains = [_grain(column) for column in values.T]
     signals = [([channel], [1.0]) for channel in range(values.shape[1])] + find_relations(values)
-    all_traits, profiles = [], []
+    all_traits, profiles, cycles = [], [], CycleFinder(times + rows[:, at.CLOCK_SHIFT], step)
     for channels, weights in signals:
         readings: Any = sum(w * values[:, c] for c, w in zip(channels, weights, strict=True))
-        cycle = Cycle(0.0, np.empty(0), readings)
-        if runs.dated:
-            cycle = find_cycle(times + rows[:, at.CLOCK_SHIFT], readings, step)
+        cycle = cycles.find(readings) if runs.dated else Cycle(0.0, np.empty(0), readings)
         grain = float(np.linalg.norm(np.take(grains, channels) * weights))
         traits = learn_traits(readings, cycle.rest, steps, grain)
         traits[at.PERIOD], traits[at.BINS] = cycle.period, len(cycle.profile)
