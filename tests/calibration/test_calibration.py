@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from typica.calibration import Calibration, discovery_cutoff, items_needed, most_by_chance
+from typica.calibration.conformal import RootCalibration
 
 
 def test_p_values_are_ranks_and_ties_count_against_flagging():
@@ -65,3 +66,11 @@ def test_chance_follows_the_beta_binomial_law(count, good):
 def test_items_needed_is_the_first_count_that_backs_the_rate():
     needed = items_needed(0.01)
     assert [Calibration(np.arange(n)).backs(0.01) for n in (needed - 1, needed)] == [False, True]
+
+
+def test_a_root_calibration_keeps_ranks_and_has_a_heavier_tail():
+    scores = np.random.default_rng(0).normal(size=200) ** 2 / 2
+    plain, rooted = Calibration(scores, 0.5), RootCalibration(scores, 0.5)
+    assert np.array_equal(rooted.p_values(scores), plain.p_values(scores))
+    assert rooted.p_values([30.0]) > 10 * plain.p_values([30.0])
+    assert rooted.p_values([rooted.threshold(1e-4)]) == pytest.approx(1e-4)

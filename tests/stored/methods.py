@@ -188,6 +188,7 @@ CASES |= {
     ),
     "curves with few points": (lambda: typica.learn(visits(60), "curves"), checked(visits(3))),
     "curves that shift": (lambda: typica.learn(peaks(40), "curves"), checked(peaks(4))),
+    "curves with a rooted tail": (lambda: typica.learn(visits(40), "curves"), checked(visits(3))),
     "logs by session": (
         lambda: typica.learn(requests(60), "logs", session=r"request=(\d+)"),
         checked(requests(4)[:-1]),

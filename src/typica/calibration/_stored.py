@@ -1,1 +1,1 @@
-CLASSES = {"Calibration": "conformal:Calibration"}
+CLASSES = {"Calibration": "conformal:Calibration", "RootCalibration": "conformal:RootCalibration"}

@@ -68,6 +68,9 @@ class Calibration:
 
     def threshold(self, rate: float) -> float:
         """Return the strangeness above which the p-value is at most `rate`."""
+        return self._threshold(rate)
+
+    def _threshold(self, rate: float) -> float:
         allowed = self._allowed(rate)
         if allowed > self.wild:
             return float(self.scores[-min(allowed, len(self))])
@@ -79,7 +82,7 @@ class Calibration:
         """Return a 95% interval for the true false-alarm rate at the wished `rate`."""
         from scipy.special import betaincinv
 
-        above = int((self.scores > self.threshold(rate)).sum())
+        above = int((self.scores > self._threshold(rate)).sum())
         # The mass beyond an order statistic has a beta law, whatever the scores' own law.
         low, high = betaincinv(above + 1, max(len(self) - above, 1), [0.025, 0.975])
         return (float(low) if self.backs(rate) else 0.0), float(high)
@@ -90,6 +93,19 @@ class Calibration:
 
     def _allowed(self, rate: float) -> int:
         return math.floor(rate * (len(self) + 1) + 1e-9)
+
+
+class RootCalibration(Calibration):
+    """For squared deviations whose tail can be heavier than it starts: fitted to their roots."""
+
+    def __init__(self, held_out: ArrayLike, least_scale: float) -> None:
+        super().__init__(np.sqrt(held_out), least_scale)
+
+    def p_values(self, strangeness: ArrayLike) -> Floats:
+        return super().p_values(np.sqrt(strangeness))
+
+    def threshold(self, rate: float) -> float:
+        return self._threshold(rate) ** 2
 
 
 def check_rate(rate: float, name: str = "false-alarm rate") -> float:

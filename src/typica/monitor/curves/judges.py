@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from typica.calibration import Calibration, folds
+from typica.calibration.conformal import RootCalibration
 from typica.modes.curves import Curves, Floats, Positions
 from typica.modes.decomposition import Decomposition
 from typica.modes.fitting import Wishes, fit_curves, fit_grid
@@ -52,7 +53,7 @@ class Combiner:
         return (measures - self.centre) / self.spread
 
     def strangeness(self, measures: Floats) -> Floats:
-        """Roughly in nats, so that the tail of the good curves is near exponential."""
+        """Half a squared deviation, which is roughly in nats."""
         scores = _SHARPNESS * self.standardised(measures)
         softest = np.logaddexp.reduce(scores, axis=1, initial=0) / _SHARPNESS
         return (softest**2 / 2).round(9)  # So that ties stay ties.
@@ -130,7 +131,7 @@ def fit_judge(curves: Curves, seed: int) -> tuple[Judge, Floats]:
     damping = 1 + POINTWISE * 15 / len(curves)
     combiner, held_out = Combiner.learn(measures, LEAST_SPREADS, damping)
     durations = np.quantile(placed.durations, USUAL, method="nearest")
-    calibration = Calibration(held_out, _LEAST_TAIL)
+    calibration = RootCalibration(held_out, _LEAST_TAIL)
     return DenseJudge(alignment, convolutions, views, durations, combiner, calibration), held_out
 
 
@@ -172,7 +173,7 @@ def _fit_sparse(curves: Curves) -> tuple[SparseJudge, Floats]:
         5 * _MOST_KEPT,
     )
     combiner, held_out = Combiner.learn(measures, np.array([0.5, 0.1]))
-    return SparseJudge(modes, combiner, Calibration(held_out, _LEAST_TAIL)), held_out
+    return SparseJudge(modes, combiner, RootCalibration(held_out, _LEAST_TAIL)), held_out
 
 
 def _sparse_measures(modes: Decomposition, curves: Curves) -> Floats:

@@ -9,7 +9,8 @@ from typica.monitor.curves.alignment import Placed
 from typica.monitor.curves.convolutions import Floats32
 
 NAMES = ("neighbour", "shape", "band", "local", "duration", "missing")
-LEAST_SPREADS = np.array([0.02, 0.02, 0.02, 0.02, 0.1, 0.1])
+# Among good curves, noise keeps distances nearly equal; one a little larger than the rest is not.
+LEAST_SPREADS = np.array([0.15, 0.15, 0.1, 0.1, 0.1, 0.1])
 POINTWISE = np.isin(NAMES, ["band", "local"])
 TOLERATED = 0.3
 """The change in log duration, or the missing share, that doubles its measure."""
