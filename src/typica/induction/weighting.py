@@ -120,7 +120,7 @@ def _opened(nodes: Array, used: Array, link: int, middle: int, odds: float) -> i
     return place
 
 
-@kernel
+@kernel(_nrt=False)  # It makes no array, so reference counts would be pure cost.
 def step(
     tables: Tables,
     settings: Settings,
