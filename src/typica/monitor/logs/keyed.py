@@ -95,6 +95,7 @@ def learn_keyed(examples: Examples) -> KeyedNormal:
 
     starts = clock[np.unique(owners, return_index=True)[1][-count:]]
     weighing = calibrate(count, held_out, _HANDICAPS, 5, starts if corpus.timed else None)
+    weighing.value_kind = EVIDENCE.index("odd value")
     fitted, keyless = fit(np.ones(count, bool)), int((owners < 0).sum())
     return KeyedNormal(pattern, corpus.layout, corpus.timed, *fitted, weighing, keyless)
 

@@ -15,7 +15,7 @@ from typica.monitor.kind import Examples, Finding, Follower, Following, Inspecti
 from typica.monitor.logs import portrait
 from typica.monitor.logs.corpus import Corpus
 from typica.monitor.logs.following import LogFollower
-from typica.monitor.logs.lines import HANDICAPS, TEMPLATE, TEXT, LineJudge, LineModel
+from typica.monitor.logs.lines import EVIDENCE, HANDICAPS, TEMPLATE, TEXT, LineJudge, LineModel
 from typica.monitor.logs.reader import Layout, Reader, Records
 from typica.monitor.sessions.source import text_sources
 from typica.monitor.sessions.weighing import Mask, WeighedNormal, Weighing, calibrate, require_items
@@ -63,6 +63,7 @@ def learn_lines(examples: Examples) -> LogNormal:
 
     times = corpus.times() if timed else None
     weighing = calibrate(len(corpus.lines), held_out, HANDICAPS, _BLOCKS, times)
+    weighing.value_kind = EVIDENCE.index("odd value")
     return LogNormal(corpus.layout, LineModel(shapes, events, timed), weighing)
 
 

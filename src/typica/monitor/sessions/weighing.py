@@ -24,6 +24,7 @@ INCIDENT_SECONDS = 300
 """Flags closer together than this are one incident."""
 
 _PADDING = 20  # Zeros that stand in for the many items with no evidence.
+_NATS_A_SPREAD = 3.0  # About the slope of a Gaussian tail where good samples end.
 _BACKTESTED = 0.3
 _LEAST_BACKTESTED = 30
 
@@ -41,6 +42,8 @@ class Weighing:
     later_days: float = 0.0
     later_flags: Any = None
     """From the backtest: the p-value and time of each later item with any evidence."""
+    value_kind: int | None = None
+    """The row of evidence, if any, that is the logarithm of a number's excess over its range."""
 
     @classmethod
     def of(cls, evidence: Floats, handicaps: Sequence[float]) -> "Weighing":
@@ -65,6 +68,12 @@ class Weighing:
         strangeness, p_values = nats.max(axis=0), np.ones(evidence.shape[1])
         if len(some := strangeness.nonzero()[0]):
             p_values[some] = self.calibration.p_values(strangeness[some])
+            if self.value_kind is not None:
+                # Being first to pass a range is rare, but passing it by little is no rarer than that.
+                own = some[nats[self.value_kind, some] == strangeness[some]]
+                excess = np.exp(evidence[self.value_kind, own]) - 0.5
+                least = np.exp(-_NATS_A_SPREAD * excess) / (self.count + 1)
+                p_values[own] = np.maximum(p_values[own], least)
         return p_values, strangeness, nats
 
     def blame(self, nats: Floats, rate: float) -> list[int]:
