@@ -61,9 +61,9 @@ def auto(scale):
     return Work(ours("AutoDetector", *rows), pyod("knn.KNN", *rows), auc)
 
 
-@case("oneclass.NearestNeighbors", size="1,000 rows by 12", peer="PyOD KNN", quality="AUC")
+@case("oneclass.NearestNeighbors", size="1,600 rows by 12", peer="PyOD KNN", quality="AUC")
 def neighbors(scale):
-    rows = clouds(1000 * scale)
+    rows = clouds(1600 * scale)
     return Work(ours("NearestNeighbors", *rows), pyod("knn.KNN", *rows), auc)
 
 
