@@ -75,7 +75,7 @@ class RBFNetwork(Taught):
             self._together += active.T @ active
             self._with_targets += active.T @ targets[start : start + size]
             penalty = np.append(np.full(len(self.centers_), self.alpha), 0)
-            found = np.linalg.solve(self._together + np.diag(penalty), self._with_targets)
+            found: Any = np.linalg.solve(self._together + np.diag(penalty), self._with_targets)
             self.weights_, self.intercept_ = found[:-1].T, found[-1]
             self._record(len(active))
 
