@@ -45,7 +45,10 @@ def measure(case, side, folder):
             continue
         if scale == 1:
             figures["first"] = once(job, env)[0]
+        cached = len(list(folder.rglob("*.nbc")))
         seconds, memory, result = once(job, env)
+        if len(list(folder.rglob("*.nbc"))) > cached:  # Only the large input reaches some kernels.
+            seconds, memory, result = once(job, env)
         for _ in range(min(MOST_REPEATS - 1, int(REPEAT_SECONDS / seconds))):
             seconds = min(seconds, once(job, env)[0])
         score = work.score and float(work.score(result))

@@ -145,7 +145,9 @@ def test_photos_equal_one_process(client, tmp_path):
     assert_frame_equal(found, monitor.check(tmp_path / "photos").table, rel_tol=0.01, abs_tol=1e-3)
 
 
-def test_ctrl_c_while_parts_are_published_keeps_the_earlier_ones(client, job, tmp_path, monkeypatch):
+def test_ctrl_c_while_parts_are_published_keeps_the_earlier_ones(
+    client, job, tmp_path, monkeypatch
+):
     monitor, folder = job
     earlier = monitor.check(folder / "0.parquet", scheduler=client, output=tmp_path).table
     move = LocalFileSystem.mv

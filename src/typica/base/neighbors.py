@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from typica.base.bits import trailing_zeros
 from typica.base.kernel import aligned, in_threads, kernel
 
 Floats32 = NDArray[np.float32]
@@ -21,8 +22,6 @@ _FAR = 1e15  # Coordinates stop here, so that squared distances fit float32.
 _PADDING = 1e17  # Fills the last leaf; farther than any real point.
 _EMPTY = np.iinfo(np.int64).max
 _ORDERED_VISITS = 12  # An exact search gains little from sorting the leaves beyond these.
-_DE_BRUIJN = np.uint64(0x03F79D71B4CB0A89)  # Times a single bit, its top 6 bits tell which.
-_BIT_PLACES = np.argsort([(int(_DE_BRUIJN) << place) % 2**64 >> 58 for place in range(64)])
 _FAST = {"contract", "reassoc"}
 
 
@@ -261,9 +260,8 @@ def _search(
                 for j in range(64):
                     close |= np.uint64(bits[0, np.uint64(start + j)] < worst) << np.uint64(j)
                 while close:
-                    lowest = close & (~close + np.uint64(1))
-                    close ^= lowest
-                    j = start + _BIT_PLACES[(lowest * _DE_BRUIJN) >> np.uint64(58)]
+                    j = start + trailing_zeros(close)
+                    close &= close - np.uint64(1)
                     if leaf * _LEAF + j < len(order):
                         key = (np.int64(bits[0, j]) << 32) | order[leaf * _LEAF + j]
                         for i in range(k if key < best[k - 1] else 0):

@@ -15,11 +15,11 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 import polars as pl
 
 from typica.base.errors import InputError
-from typica.base.wording import percent
+from typica.base.wording import counted, percent
 from typica.calibration import Calibration, items_needed
 from typica.io.chunk import ReadOptions
 from typica.io.sources import list_files
-from typica.report.blocks import Block, Section
+from typica.report.blocks import Block, Listing, Section, Text
 
 if TYPE_CHECKING:
     from typica.io.table import Table
@@ -234,6 +234,17 @@ class Normal(ABC):
         )
         estimate = ". Its threshold lies beyond what they back, so it is an estimate."
         return words + ("." if weakest.backs(rate) else estimate)
+
+
+def suspects_section(
+    noun: str, suspects: Sequence[tuple[str, str]], dropped: bool, pictures: bool
+) -> Section:
+    """List the good items that look unlike the rest, each as its name and the reason."""
+    count = counted(len(suspects), f"suspect {noun}")
+    kept = f"Kept: {count}. If these are faults, learn with --drop-suspects."
+    listing = Listing([noun, "reason"], suspects[: 500 if pictures else 10])
+    fate = Text(f"Left out: {count}." if dropped else kept)
+    return Section(f"Good {noun}s that look unlike the rest", [listing, fate])
 
 
 def beside(batch: pl.DataFrame, own: pl.DataFrame) -> pl.DataFrame:

@@ -8,11 +8,9 @@ implicant is one integer for each column, and covers a row when none of its ones
 the row. So its ones are the bins that it bars, and 0 asks nothing of the column.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import boolean, int64
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from typica.base.kernel import kernel
@@ -25,17 +23,6 @@ Bits = NDArray[np.uint64]
 _MOST_LEVELS = 61  # With the gap and the rest, they fill the 63 bits of a positive integer.
 _LEAST_INTERVALS, _MOST_INTERVALS = 10, 48
 _SMALL_BIN = 0.002  # The share of rows below which a bin is more likely an outlier's than a rule's.
-
-
-def _trailing_zeros(_: Any, word: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(boolean, False))
-
-    return int64(word), emit
-
-
-trailing_zeros: Any = intrinsic(_trailing_zeros)
-"""For kernels: the place of the lowest one in a word of 64 bits."""
 
 
 class Coded(NamedTuple):

@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from typica.base.bits import trailing_zeros
 from typica.base.kernel import kernel
-from typica.rules.binning import Bits, Floats, Integers, Mask, trailing_zeros
+from typica.rules.binning import Bits, Floats, Integers, Mask
 
 # In conditions. Every further choice is another chance to fit noise, and more to read.
 _FURTHER_VALUE = 0.3

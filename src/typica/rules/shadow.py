@@ -3,8 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from typica.base.bits import count_ones, trailing_zeros
 from typica.base.kernel import kernel
-from typica.rules.binning import Bits, Coded, Integers, Mask, trailing_zeros
+from typica.rules.binning import Bits, Coded, Integers, Mask
 
 _MOST_COLUMNS = 12  # In a candidate.
 _LOOKS = 4  # How often the bins are weighed anew while one implicant grows.
@@ -31,16 +32,6 @@ def shadow_clustering(coded: Coded, wanted: int, odds: float, seeds: int) -> Int
 
 
 @kernel
-def _ones(word: np.uint64) -> np.int64:
-    # The compiler knows this sequence, and emits the processor's own instruction for it.
-    word -= (word >> np.uint64(1)) & np.uint64(0x5555555555555555)
-    pairs = np.uint64(0x3333333333333333)
-    word = (word & pairs) + ((word >> np.uint64(2)) & pairs)
-    word = (word + (word >> np.uint64(4))) & np.uint64(0x0F0F0F0F0F0F0F0F)
-    return np.int64((word * np.uint64(0x0101010101010101)) >> np.uint64(56))
-
-
-@kernel
 def _most_typical(
     codes: NDArray[np.uint8], bits: Bits, starts: Integers, left: Bits, others: Bits, wanted: int
 ) -> int:
@@ -49,8 +40,8 @@ def _most_typical(
     for bin_ in range(len(bits)):
         own = against = 1
         for word in range(len(left)):
-            own += _ones(bits[bin_, word] & left[word])
-            against += _ones(bits[bin_, word] & others[word])
+            own += count_ones(bits[bin_, word] & left[word])
+            against += count_ones(bits[bin_, word] & others[word])
         evidence[bin_] = np.log(own / against)
     best, seed = -np.inf, -1
     for row in range(wanted):
@@ -178,7 +169,9 @@ def _shorten(
             filled += 1
         net = 0.0
         for word in range(words):
-            net += _ones(left[word] & ~once[word]) - odds * _ones(others[word] & ~once[word])
+            net += count_ones(left[word] & ~once[word]) - odds * count_ones(
+                others[word] & ~once[word]
+            )
         if net > best_net:
             best_net = net
             for word in range(words):
@@ -189,8 +182,8 @@ def _shorten(
                 right = wrong = 0.0
                 for word in range(words):
                     covered = ~once[word] | (barred[column, word] & ~twice[word])
-                    right += _ones(covered & left[word])
-                    wrong += _ones(covered & others[word])
+                    right += count_ones(covered & left[word])
+                    wrong += count_ones(covered & others[word])
                 precision = (right + 1) / (right + wrong + 2)
                 if precision > best:
                     best, dropped = precision, column

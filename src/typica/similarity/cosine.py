@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from typica.base.bits import count_ones, trailing_zeros
 from typica.base.kernel import aligned, in_threads, kernel
 from typica.base.neighbors import Floats32
 from typica.similarity.index import Found, HashIndex, Hit, Pairs, Segment
@@ -20,7 +21,6 @@ _CHUNK, _TILE, _TOGETHER = 64, 4, 16
 _LEVELS = 512
 _ROUNDING = 1e-6  # Of a float32 cosine.
 _BANDED_FROM = 20_000
-_M1, _M2, _M4, _ONES = (np.uint64(0x0101010101010101 * byte) for byte in (0x55, 0x33, 0x0F, 0x01))
 
 
 class CosineIndex(HashIndex):
@@ -233,14 +233,6 @@ def _normalise(vectors: NDArray[Any], units: Floats32) -> int:
     return -1
 
 
-@kernel(forceinline=True)
-def _ones(word: np.uint64) -> np.uint64:
-    # The compiler knows this idiom, and emits the processor's own instruction.
-    word -= (word >> np.uint64(1)) & _M1
-    word = (word & _M2) + ((word >> np.uint64(2)) & _M2)
-    return (((word + (word >> np.uint64(4))) & _M4) * _ONES) >> np.uint64(56)
-
-
 @kernel(fastmath={"contract", "reassoc"}, forceinline=True)
 def _cosine(left: Floats32, i: int, right: Floats32, j: int) -> float:
     total = np.float32(0)
@@ -264,9 +256,11 @@ def _differences(
                     a, b, c, d = codes[row, w], codes[row, x], codes[row, y], codes[row, z]
                     carried = ~np.uint64(0) if group else np.uint64(0)
                     for j in range(_CHUNK):
-                        count = _ones(stored[chunk, w, j] ^ a) + _ones(stored[chunk, x, j] ^ b)
-                        count += _ones(stored[chunk, y, j] ^ c) + _ones(stored[chunk, z, j] ^ d)
-                        counts[j] = (counts[j] & carried) + count
+                        count = count_ones(stored[chunk, w, j] ^ a)
+                        count += count_ones(stored[chunk, x, j] ^ b)
+                        count += count_ones(stored[chunk, y, j] ^ c)
+                        count += count_ones(stored[chunk, z, j] ^ d)
+                        counts[j] = (counts[j] & carried) + np.uint64(count)
                 lowest = np.uint64(65535)
                 for j in range(_CHUNK):
                     apart[row, chunk, j], lowest = counts[j], min(lowest, counts[j])
@@ -316,12 +310,9 @@ def _scan(
                         )
                         marks |= np.uint64(within) << np.uint64(j)
                     while marks:
-                        rest = marks & (marks - np.uint64(1))
-                        close[count] = chunk * _CHUNK + np.int64(
-                            _ones((marks ^ rest) - np.uint64(1))
-                        )
+                        close[count] = chunk * _CHUNK + trailing_zeros(marks)
                         count += np.uint64(close[count] < end)
-                        marks = rest
+                        marks &= marks - np.uint64(1)
             for item in close[:count]:
                 cosine = _cosine(units, row, stored_units, item)
                 if k and cosine > best[k - 1]:
@@ -354,9 +345,9 @@ def _within_buckets(
     for i in range(len(keys)):
         start = start if keys[i] == keys[start] else i
         for j in range(start, i):
-            apart = np.uint64(0)
+            apart = 0
             for word in range(codes.shape[1]):
-                apart += _ones(codes[i, word] ^ codes[j, word])
+                apart += count_ones(codes[i, word] ^ codes[j, word])
             if apart <= radius:
                 cosine = _cosine(units, order[i], units, order[j])
                 if cosine >= floor:

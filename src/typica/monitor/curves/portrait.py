@@ -1,12 +1,12 @@
 """What was learned from curves, in words and as a picture of normal."""
 
-from typica.base.wording import counted
 from typica.modes.page import mode_sections
 from typica.monitor.curves.judges import DenseJudge, Judge
 from typica.monitor.curves.normal import CurvesNormal
 from typica.monitor.curves.pictures import aligned_form, draw_together
 from typica.monitor.curves.reasons import usual_band
-from typica.report.blocks import Block, Listing, Section, Text
+from typica.monitor.kind import suspects_section
+from typica.report.blocks import Listing, Section, Text
 
 _MOST_GROUPS_DRAWN = 6
 _COMPARED = {
@@ -29,7 +29,9 @@ def portrait(normal: CurvesNormal, pictures: bool) -> list[Section]:
         sections.append(Section("Groups", [Listing(["group", "good curves"], rows)]))
     sections.append(Section("Notes", [Text(note) for note in normal.notes]))
     if normal.suspects:
-        sections.append(_suspects(normal, 500 if pictures else 10))
+        sections.append(
+            suspects_section(normal.noun, normal.suspects, normal.dropped_suspects, pictures)
+        )
     alone = len(normal.judges) == 1
     for judge, label in list(zip(normal.judges, normal.labels, strict=True))[:_MOST_GROUPS_DRAWN]:
         of = f", for {label}" * bool(label)
@@ -46,13 +48,3 @@ def _method(judge: Judge) -> str:
     if isinstance(judge, DenseJudge):
         return _COMPARED[judge.alignment.how]
     return "With so few points, each curve is judged by a smooth model of them all."
-
-
-def _suspects(normal: CurvesNormal, most: int) -> Section:
-    count = counted(len(normal.suspects), "suspect curve")
-    advice = f"Kept: {count}. If these are faults, learn with --drop-suspects."
-    blocks: list[Block] = [
-        Listing(["curve", "reason"], normal.suspects[:most]),
-        Text(f"Left out: {count}." if normal.dropped_suspects else advice),
-    ]
-    return Section("Good curves that look unlike the rest", blocks)

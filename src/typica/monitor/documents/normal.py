@@ -8,8 +8,8 @@ from typica.calibration import Calibration
 from typica.monitor.documents.reading import Fields
 from typica.monitor.documents.topics import Topics
 from typica.monitor.documents.words import Vocabulary
-from typica.monitor.kind import Follower, Following, Inspection, Normal, Request
-from typica.report.blocks import Bars, Listing, Section, Text
+from typica.monitor.kind import Follower, Following, Inspection, Normal, Request, suspects_section
+from typica.report.blocks import Bars, Section, Text
 from typica.summary.languages import LANGUAGES
 
 
@@ -56,8 +56,7 @@ class DocumentsNormal(Normal):
         sections = [Section("Words", [Text(words), legend, bars])]
         sections.append(Section("Notes", [Text(note) for note in self.notes]))
         if self.suspects:
-            listing = Listing(["document", "reason"], self.suspects[: 500 if pictures else 10])
-            fate = "Kept. If they do not belong, learn with --drop-suspects."
-            blocks = listing, Text("Left out." if self.dropped_suspects else fate)
-            sections.append(Section("Good documents that look unlike the rest", blocks))
+            sections.append(
+                suspects_section(self.noun, self.suspects, self.dropped_suspects, pictures)
+            )
         return sections

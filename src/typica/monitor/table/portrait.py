@@ -5,7 +5,8 @@ from collections import Counter
 import numpy as np
 
 from typica import report
-from typica.base.wording import counted, listed, shortened
+from typica.base.wording import listed, shortened
+from typica.monitor.kind import suspects_section
 from typica.monitor.table.features import FAR_DATES, Feature
 from typica.monitor.table.normal import Group, TableNormal
 from typica.monitor.table.reasons import usual_ranges
@@ -32,7 +33,9 @@ def portrait(normal: TableNormal, pictures: bool) -> list[Section]:
         sections.append(Section("Groups", [Listing(["group", "good rows"], rows)]))  # type: ignore[arg-type]
     sections.append(Section("Notes", [Text(note) for note in normal.notes]))
     if normal.suspects:
-        sections.append(_suspects(normal, 500 if pictures else 10))
+        sections.append(
+            suspects_section(normal.noun, normal.suspects, normal.dropped_suspects, pictures)
+        )
     if pictures:
         sections.append(Section("A picture of normal", _histograms(normal)))
     return sections
@@ -50,16 +53,6 @@ def _columns(normal: TableNormal, most: int) -> Section:
         kinds = listed([f"{count:,} more read as {role}" for role, count in rest.items()])
         blocks.append(Text(f"And {kinds}.", quiet=True))
     return Section("Columns", blocks)
-
-
-def _suspects(normal: TableNormal, most: int) -> Section:
-    count = counted(len(normal.suspects), "suspect row")
-    fate = "Left out" if normal.dropped_suspects else "Kept"
-    advice = "" if normal.dropped_suspects else " If these are faults, learn with --drop-suspects."
-    listing = Listing(["row", "reason"], normal.suspects[:most])
-    return Section(
-        "Good rows that look unlike the rest", [listing, Text(f"{fate}: {count}.{advice}")]
-    )
 
 
 def _histograms(normal: TableNormal) -> list[Block]:
