@@ -47,7 +47,7 @@ def row(key, case, cold):
     ratios = [short(peer[scale]["seconds"] / ours[scale]["seconds"]) for scale in shared]
     scale = (shared or ["10"])[-1]
     scores = [f"{side[scale]['quality']:.3g}" for side in (ours, peer) if side and case.quality]
-    names = ", ".join(f"`{name.rpartition('.')[2]}`" for name in case.names)
+    names = ", ".join(dict.fromkeys(f"`{name.rpartition('.')[2]}`" for name in case.names))
     return [
         f"{names} {case.doing}".strip(),
         case.size,
