@@ -1,5 +1,5 @@
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from typica import InputError
@@ -11,6 +11,7 @@ LINES = st.tuples(KEYS.map("".join), st.sampled_from(RESTS + RESTS[:5] * 3)).map
 
 
 @given(lines=st.lists(LINES, max_size=4), form=st.sampled_from(["current", "0.7b"]))
+@example(lines=["a;(1) AH0"], form="current")
 def test_any_file_is_refused_or_survives_saving(tmp_path_factory, lines, form):
     path = tmp_path_factory.getbasetemp() / "any.dict"
     path.write_text("\n".join(lines), "utf-8")

@@ -17,9 +17,9 @@ BUNDLED = Path(__file__).with_name("cmu")
 _VARIANT = re.compile(r"(?<=.)\(\d+\)$")
 # Some words of 0.7b begin with a mark: ";SEMI-COLON", "#HASH-MARK".
 _COMMENT_LINE = re.compile(r";;+|##+|#(?![A-Za-z-]+(?:\(\d+\))?(?:\s+[A-Z]{1,2}\d?)+(?:\s+#|$))")
-_CELLS = re.compile(
-    r"^([\w'.-]+)[,;]\s*(?=[A-Z]{1,2}\d?(?: \w|$))"
-)  # As a spreadsheet saves two columns.
+# As a spreadsheet saves two columns.
+FIRST_CELL = re.compile(r"^([\w'.-]+)[,;]")
+_CELLS = re.compile(FIRST_CELL.pattern + r"\s*(?=[A-Z]{1,2}\d?(?: \w|$))")
 _TRAILING_COMMENT = re.compile(r"\s#")
 
 
@@ -43,6 +43,8 @@ def parse(text: str, name: str) -> tuple[list[str], list[Entry]]:
         place, word = f"{name}, line {number}", headword(key)
         if headword(word) != word:
             raise InputError(f"{place}: {quoted(key)} has two numbers in brackets. Keep one.")
+        if FIRST_CELL.fullmatch(word):
+            raise InputError(f"{place}: the word {quoted(word)} ends in a separator. Remove it.")
         entries.append(Entry(word, checked(phones, place), "".join(comment).strip()))
     return notes, entries
 

@@ -200,10 +200,12 @@ class Dictionary(Mapping[str, list[Pronunciation]]):
 
 
 def _checked_word(word: str) -> str:
-    if len(word.split()) != 1 or headword(word.strip()) != word.strip() or word.strip()[0] in "#;":
+    bare = word.strip()
+    marked = bare[:1] in "#;" or headword(bare) != bare or cmu_format.FIRST_CELL.fullmatch(bare)
+    if marked or len(word.split()) != 1:
         raise InputError(
             f"{quoted(word)} cannot be added. A word has no spaces (join with - or _), does not "
-            "begin with # or ; and does not end in a number in brackets."
+            "begin with # or ; and does not end in a comma, a semicolon or a number in brackets."
         )
     return normal_form(word)
 

@@ -170,3 +170,18 @@ def test_illegal_move_is_named():
 
     with pytest.raises(InputError, match="moves are 0 to 1"):
         GameBattery(["maze"], sampled=0).run([Wild])
+
+
+def test_an_interrupted_entry_leaves_the_finished_one_in_the_report(tmp_path):
+    battery, records = GameBattery(["tiger", "maze"], cycles=20, repeats=2), tmp_path / "games.db"
+    finished, started = battery.run({"mine": AlwaysFirst}, records=records).runs, []
+
+    def interrupted(briefing):
+        if started:
+            raise KeyboardInterrupt
+        started.append(briefing)
+        return AlwaysFirst(briefing)
+
+    with pytest.raises(KeyboardInterrupt):
+        battery.run({"mine": interrupted}, records=records)
+    assert Results.read(records).runs == finished

@@ -115,6 +115,7 @@ class GameBattery:
                     match = Match(task, seed, chat_cycles if chats else self.cycles, sign)
                     unreadable = getattr(match.played_by(make), "unreadable", 0)
                     facts = {"autonomy": declared.get(name), "unreadable": unreadable}
+                    facts["to_come"] = len(schedule) - done - 1
                     runs.append(match.finished(name, AGENT, repeat, batch=batch, **facts))
                     if file is not None:
                         file.add(RUN, task.name, runs[-1]._asdict(), name)

@@ -65,11 +65,12 @@ def _overall(units: Units) -> Estimate:
 
 
 def read_runs(records: Records) -> list[Run]:
-    """Return people's runs, and those of each agent's latest entry."""
+    """Return people's runs, and those of each agent's latest entry, a finished one if any is."""
     runs = [Run(**record.body) for record in records.read(RUN)]
     if not all(math.isfinite(run.scaled(run.chance)) for run in runs):
         raise ValueError("a run has no scale")
-    latest = {run.player: run.batch for run in runs if run.kind == AGENT}
+    agents = [run for run in runs if run.kind == AGENT]
+    latest = {run.player: run.batch for run in sorted(agents, key=lambda run: not run.to_come)}
     return [run for run in runs if run.kind == PERSON or run.batch == latest[run.player]]
 
 

@@ -41,6 +41,8 @@ class Run(NamedTuple):
     unreadable: int = 0
     batch: str = ""
     """Tells apart an agent's separate entries in one file."""
+    to_come: int = 0
+    """The runs of its entry that were still to be played."""
 
     def scaled(self, reward: float) -> float:
         """Return 0 for random play and 1 for par. No named game counts for more than that."""
