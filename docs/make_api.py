@@ -53,7 +53,8 @@ def reference():
             elif callable(thing) and is_ours(thing):
                 lines.append(line(name, thing))
                 for method_name, method in inspect.getmembers(thing, inspect.isroutine):
-                    if is_ours(method) and method.__doc__ and not method_name.startswith("_"):
+                    public = callable(method) and not method_name.startswith("_")
+                    if public and is_ours(method) and method.__doc__:
                         lines.append(line(method_name, method, "  "))
         lines.append("")
     return "\n".join(lines)

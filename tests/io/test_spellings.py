@@ -59,7 +59,7 @@ SPELLINGS = {
     "titles.csv": lambda t: "Pump tests, hall 3\nExported:,2024-05-01\n\n" + text(t),
     "padded title.csv": lambda t: "sep=;\nPump tests;;;;;;\n;;;;;;\n" + text(t, ";"),
     "no header.csv": lambda t: text(t, header=False),
-    "empty rows.csv": lambda t: text(t, end="\n\n,,,,,,\n"),
+    "empty rows.csv": lambda t: text(t).replace("\n", "\n\n,,,,,,\n"),
     "empty columns.csv": lambda t: "".join(f",{line},,\n" for line in text(t).splitlines()),
     "units.csv": lambda t: text(t).replace("\n", "\n,bar,l/min,°C,,,\n", 1),
     "totals.csv": lambda t: text(t) + "Total,300,300000,7200,,,\n",
