@@ -137,7 +137,8 @@ def _client(distributed: Any, scheduler: Any) -> Iterator[Any]:
                 distributed.LocalCluster(
                     threads_per_worker=1,
                     host="127.0.0.1",
-                    dashboard_address=None,
+                    # Even with no dashboard Dask serves HTTP, by default on one fixed port.
+                    scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
                     silence_logs=logging.CRITICAL,
                     env={"POLARS_MAX_THREADS": "1", "NUMBA_NUM_THREADS": "1"},
                 )
