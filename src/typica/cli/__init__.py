@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         if signal.getsignal(signal.Signals[name]) != signal.SIG_IGN:  # As under nohup.
             signal.signal(signal.Signals[name], signal.default_int_handler)
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    # Sweeping the libraries' objects, as they load and at exit, was a fifth of a short command.
+    # Sweeping the libraries' objects, as they load and at exit, would slow every short command.
     gc.set_threshold(*gc.get_threshold()[:2], 500)
     status = run(sys.argv[1:] if arguments is None else arguments)
     gc.freeze()

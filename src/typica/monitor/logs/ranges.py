@@ -7,13 +7,13 @@ import numpy as np
 from typica.calibration.tail import few
 from typica.monitor.logs.reader import Events
 from typica.monitor.logs.scanning import MOST_PIECES, RUN, Array
+from typica.monitor.sessions.weighing import value_evidence
 
 PLACES = MOST_PIECES * RUN
 
 _LEAST_SEEN = 10
 _LEAST_SHARE = 0.8  # A value that is only sometimes a plain number is an id in hexadecimal.
 _MOST_TREND = 0.6  # Rank correlation with time; above it, a number is a counter.
-_ORDINARY = 0.5  # Spreads beyond the range that are no evidence yet.
 _STEADY_SPREAD = 0.05
 _MOST_SAMPLED = 5000
 
@@ -50,7 +50,7 @@ class Ranges:
         odd = np.flatnonzero((self.keys[rows] == keys) & (nearest != events.values))
         size, spread = self.table[rows[odd], 2:].T
         excess = np.abs(np.arcsinh(events.values[odd] / size) - np.arcsinh(nearest[odd] / size))
-        weights = np.log(np.maximum(excess / spread + 1 - _ORDINARY, 1))
+        weights = value_evidence(excess / spread)
         order = np.argsort(weights, kind="stable")  # So that a record's strangest is written last.
         evidence, blamed = np.zeros(len(ids)), np.zeros(len(ids), np.intp)
         owners = events.owners[odd[order]]

@@ -24,9 +24,19 @@ INCIDENT_SECONDS = 300
 """Flags closer together than this are one incident."""
 
 _PADDING = 20  # Zeros that stand in for the many items with no evidence.
+_ORDINARY = 0.5  # Spreads beyond a range that are no evidence yet.
 _NATS_A_SPREAD = 3.0  # About the slope of a Gaussian tail where good samples end.
 _BACKTESTED = 0.3
 _LEAST_BACKTESTED = 30
+
+
+def value_evidence(excess: Floats) -> Floats:
+    """Return the evidence in a number that lies `excess` spreads beyond its usual range."""
+    return np.log(np.maximum(excess + 1 - _ORDINARY, 1))
+
+
+def _excess_of(evidence: Floats) -> Floats:
+    return np.expm1(evidence) + _ORDINARY
 
 
 @dataclass
@@ -43,7 +53,7 @@ class Weighing:
     later_flags: Any = None
     """From the backtest: the p-value and time of each later item with any evidence."""
     value_kind: int | None = None
-    """The row of evidence, if any, that is the logarithm of a number's excess over its range."""
+    """The row of evidence, if any, that comes from `value_evidence`."""
 
     @classmethod
     def of(cls, evidence: Floats, handicaps: Sequence[float]) -> "Weighing":
@@ -71,7 +81,7 @@ class Weighing:
             if self.value_kind is not None:
                 # Being first to pass a range is rare, but passing it by little is no rarer than that.
                 own = some[nats[self.value_kind, some] == strangeness[some]]
-                excess = np.exp(evidence[self.value_kind, own]) - 0.5
+                excess = _excess_of(evidence[self.value_kind, own])
                 least = np.exp(-_NATS_A_SPREAD * excess) / (self.count + 1)
                 p_values[own] = np.maximum(p_values[own], least)
         return p_values, strangeness, nats
