@@ -161,3 +161,42 @@ def test_ctrl_c_while_parts_are_published_keeps_the_earlier_ones(
     with pytest.raises(KeyboardInterrupt):
         monitor.check(folder, scheduler=client, output=tmp_path)
     assert pl.read_parquet(tmp_path / "*.parquet").equals(earlier)
+
+
+@pytest.mark.parametrize(
+    ("starts", "parts"),
+    [((1500, 2000, 2500), 1), ((1600, 1600, 1700), 1), ((0, 0, 0), 3), ((0, 500, 0), 2)],
+)
+def test_files_of_a_series_keep_their_history(starts, parts, client, tmp_path):
+    rng = np.random.default_rng(0)
+
+    def run(start, count):
+        time = start + np.arange(count)
+        return pl.DataFrame({"time": time, "level": rng.normal(np.sin(time / 20), 0.05)})
+
+    monitor = typica.learn(run(0, 1500), "series")
+    for number, start in enumerate(starts):
+        rows = run(start, 500)
+        rows[[0, 1, 498, 499], "level"] = 9.0
+        rows.write_csv(tmp_path / f"{number}.csv")
+    monitor.check(tmp_path / "?.csv", scheduler=client, output=tmp_path / "out")
+    assert pl.read_parquet(tmp_path / "out").equals(monitor.check(tmp_path / "?.csv").table)
+    assert len(list((tmp_path / "out").iterdir())) == parts
+
+
+@pytest.mark.parametrize("session", [None, r"request=(\d+)"])
+@pytest.mark.parametrize("timed", [False, True])
+def test_a_log_cut_within_a_session_and_a_burst_equals_one_process(
+    session, timed, client, tmp_path
+):
+    def lines(words):
+        stamps = (f"2025-03-01 10:{i // 60:02}:{i % 60:02} " * timed for i in range(len(words)))
+        return [f"{s}INFO request={i // 3} {words[i]}\n" for i, s in enumerate(stamps)]
+
+    usual = ["opened", "read", "closed"] * 300
+    (tmp_path / "good.log").write_text("".join(lines(usual)))
+    new = lines(usual[:300] + ["read"] * 90 + usual[:300])
+    for name, part in ("a", new[:151]), ("b", new[151:340]), ("c", new[340:]):
+        (tmp_path / f"{name}.log").write_text("".join(part))
+    monitor, files = typica.learn(tmp_path / "good.log", session=session), tmp_path / "?.log"
+    assert monitor.check(files, scheduler=client).table.equals(monitor.check(files).table)

@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -41,20 +42,28 @@ def check_on_cluster(
     distributed = require("distributed", "dask")
     from typica.monitor.cluster import worker
 
-    files, units = _units(monitor.kind, request.source)
+    normal: Any = monitor.normal
+    files, units = _units(normal, request.source)
     folder = None if output is None else Folder(os.fspath(output), files)
     model, request = _model_bytes(monitor), replace(request, source=None)
     job = hashlib.sha256(model + repr(request).encode()).hexdigest()
-    keys = [
-        hashlib.sha256(f"{job}{i}{mark}".encode()).hexdigest()[:32]
-        for i, (_, mark) in enumerate(units)
-    ]
     settings["files"] = files
     with _client(distributed, scheduler) as client, ExitStack() as stack:
         name = f"typica-{secrets.token_hex(8)}"
         client.register_plugin(worker.Model(name, model), name=name)
         stack.callback(client.unregister_worker_plugin, name)
+        if monitor.kind == "series" and normal.clock and len(units) > 1:
+            tasks = [
+                _submit(client, i, worker.time_span, name, request, source)
+                for i, (source, _) in enumerate(units)
+            ]
+            _wait(distributed, client, tasks, "Reading times")
+            units = _by_history(normal, units, [task.result() for task in tasks])
         sources = [source for source, _ in units]
+        keys = [
+            hashlib.sha256(f"{job}{i}{mark}".encode()).hexdigest()[:32]
+            for i, (_, mark) in enumerate(units)
+        ]
         if folder is None:
             tasks = [
                 _submit(client, i, worker.score, name, request, s) for i, s in enumerate(sources)
@@ -86,10 +95,11 @@ def check_on_cluster(
         return findings
 
 
-def _units(kind: str, source: Any) -> tuple[list[str], list[tuple[Any, str]]]:
+def _units(normal: Any, source: Any) -> tuple[list[str], list[tuple[Any, str]]]:
     """Return the files, and for each task its source and a mark that changes when that does."""
     from typica.monitor.cluster.worker import Files
 
+    kind = normal.kind
     if not names_files(source):
         if kind != "table" or not hasattr(source, "to_delayed"):
             raise InputError("A cluster checks files, or a Dask frame against a table model.")
@@ -106,6 +116,8 @@ def _units(kind: str, source: Any) -> tuple[list[str], list[tuple[Any, str]]]:
         items = [posixpath.relpath(path, root) for path in paths]
     else:
         files = expand(source, None if kind in ("logs", "sessions") else TABLE_ENDINGS)
+        if hasattr(normal, "pattern"):  # A session may go on in any later file.
+            step = len(files)
     units = []
     for start in range(0, len(files), step):
         names = files[start : start + step]
@@ -115,6 +127,22 @@ def _units(kind: str, source: Any) -> tuple[list[str], list[tuple[Any, str]]]:
             (unit, repr([unit, *(system.ukey(path) for system, path in map(locate, places))]))
         )
     return files, units
+
+
+def _by_history(
+    normal: Any, units: list[tuple[Any, str]], spans: list[tuple[float, float]]
+) -> list[tuple[Any, str]]:
+    """Join each file of a series to the task of those whose history it may take over."""
+    from typica.monitor.cluster.worker import Files
+
+    pairs = enumerate(pairwise(spans), 1)
+    cuts = [i for i, ((_, last), (first, _)) in pairs if normal.starts_afresh(first, last)]
+    joined: list[tuple[Any, str]] = []
+    for start, stop in pairwise([0, *cuts, len(units)]):
+        files, marks = zip(*units[start:stop], strict=True)
+        names, places = [file.names[0] for file in files], [file.places[0] for file in files]
+        joined.append((Files(names, places), "".join(marks)))
+    return joined
 
 
 def _model_bytes(monitor: "Monitor") -> bytes:

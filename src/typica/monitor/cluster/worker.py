@@ -2,6 +2,8 @@
 
 import os
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -44,10 +46,7 @@ class Files(NamedTuple):
 def score(model: str, request: Request, source: Any) -> pl.DataFrame:
     """Return the batch for `Files` or for a partition of a frame."""
     normal = _MONITORS[model].normal
-    with tempfile.TemporaryDirectory() as scratch:
-        given = source
-        if isinstance(source, Files):
-            given = [_fetched(place, f"{scratch}/{i}") for i, place in enumerate(source.places)]
+    with _at_hand(source) as given:
         batches = list(
             map(without_details, normal.inspect(replace(request, source=given)).batches())
         )
@@ -57,6 +56,12 @@ def score(model: str, request: Request, source: Any) -> pl.DataFrame:
         if source.items is not None:
             frame = frame.with_columns(item=pl.Series(source.items))
     return frame
+
+
+def time_span(model: str, request: Request, source: Files) -> tuple[float, float]:
+    normal: Any = _MONITORS[model].normal
+    with _at_hand(source) as given:
+        return normal.inspect(replace(request, source=given)).time_span()
 
 
 def score_into(folder: Folder, key: str, model: str, request: Request, source: Any) -> None:
@@ -74,6 +79,15 @@ def finish(
 
 def renumbered(frame: pl.DataFrame, incidents: int) -> pl.DataFrame:
     return frame.with_columns(pl.col("incident") + incidents) if incidents else frame
+
+
+@contextmanager
+def _at_hand(source: Any) -> Iterator[Any]:
+    """Yield local paths for `Files`, and a partition as it is."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if isinstance(source, Files):
+            source = [_fetched(place, f"{scratch}/{i}") for i, place in enumerate(source.places)]
+        yield source
 
 
 def _fetched(place: str, folder: str) -> str:

@@ -102,6 +102,17 @@ class SeriesInspection(Inspection):
                 total += batch.height
                 report_progress("Rows checked", total)
 
+    def time_span(self) -> tuple[float, float]:
+        """Return the earliest and the latest time, judging nothing; NaN where one is missing."""
+        normal, request, times = self.normal, self.request, [np.empty(0)]
+        assert normal.clock is not None
+        for chunk in read_chunks(request.source, request.reading, normal.schema.wanted()):
+            chunk = with_index(chunk, normal.clock.name)
+            if len(rows := normal.read(chunk, normal.schema.locate(chunk))[0]):
+                times.append(np.array([rows[:, at.TIME].min(), rows[:, at.TIME].max()]))
+        ends = np.concatenate(times)
+        return (ends.min(), ends.max()) if len(ends) else (np.nan, np.nan)
+
     def _file(self, chunks: Iterator[Chunk]) -> Iterator[pl.DataFrame]:
         # No row can be judged before it is known that no earlier one follows in the file.
         clock, read, own, before = self.normal.clock, Spool(), Spool(), 0

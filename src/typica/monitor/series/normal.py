@@ -69,6 +69,11 @@ class SeriesNormal(Normal):
         """Columns of categories, in which only a new value is a fault."""
         return [c for c in self.schema.columns if c.type in ("category", "boolean")]
 
+    def starts_afresh(self, time: float, last: float) -> bool:
+        """Say whether a file from `time` on is judged alike alone and after one that ends at `last`."""
+        learned_until = self.tracker(0.5).groups[0, at.LAST_TIME]
+        return self.schema.by is None and bool(time < last and time < learned_until)
+
     def tracker(self, rate: float, adapt: bool = False) -> Tracker:
         thresholds = [group.calibration.threshold(rate) for group in self.groups]
         return Tracker([group.model for group in self.groups], thresholds, adapt)
